@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: all course sample test lint lock clean
+
+all: sample
+
+# uv compiles nothing by default, and every process would then compile NumPy again.
+.venv/ready: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+		--constraint constraints.txt --editable '.[cluster]' --group course --group dev
+	$(BIN)/python -m compileall -q autograder
+	touch $@
+
+course: .venv/ready
+	$(BIN)/ottermark build
+
+test: .venv/ready
+	$(BIN)/pytest -n auto
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lock:
+	echo uv | $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header \
+		--no-annotate --all-extras --group course --group dev pyproject.toml - -o constraints.txt
+
+clean:
+	rm -rf dist graded sample-class

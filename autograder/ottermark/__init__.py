@@ -1,0 +1,1 @@
+"""Ottermark: fair, fast and confined grading for Otter notebooks."""

@@ -1,0 +1,116 @@
+"""What grading needs to know about an assignment. It is stored in the bundle as JSON."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from ottermark.records.settings import Settings
+
+FORMAT = 1
+
+CellKind = Literal["code", "markdown", "raw"]
+
+
+class Case(Struct, frozen=True, kw_only=True):
+    """One test cell of the master.
+
+    An ``expect`` check runs in the judge. The other two kinds are plain Otter tests, which run
+    beside the student's objects: ``source`` is a doctest, or a module whose last statement
+    defines the test function.
+    """
+
+    name: str
+    kind: Literal["expect", "doctest", "function"]
+    source: str
+    points: float
+    hidden: bool
+    success_message: str | None = None
+    failure_message: str | None = None
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    """An autograded question. It is checked after the first ``place`` cells of the handout."""
+
+    name: str
+    cases: tuple[Case, ...]
+    all_or_nothing: bool = False
+    place: int | None = None
+
+    @property
+    def possible(self) -> float:
+        return round(sum(case.points for case in self.cases), 5)
+
+
+class WrittenQuestion(Struct, frozen=True, kw_only=True):
+    """A question that staff mark. It spans ``handout[start:stop]``, and its texts are Markdown."""
+
+    name: str
+    points: float
+    prompt: str
+    model_answer: str
+    rubric: str
+    start: int
+    stop: int
+
+
+class HandoutCell(Struct, frozen=True, kw_only=True):
+    """A cell as it was handed out. Students are meant to edit those marked ``answer``."""
+
+    id: str
+    kind: CellKind
+    source: str
+    answer: bool = False
+
+
+class OtterConfig(Struct, frozen=True, kw_only=True):
+    """The keys of otter_config.json that change a score or what students see."""
+
+    assignment_name: str | None = None
+    seed: int | None = None
+    seed_variable: str | None = None
+    points_possible: float | None = None
+    score_threshold: float | None = None
+    show_hidden: bool = False
+    show_all_public: bool = False
+    show_stdout: bool = False
+    force_public_test_summary: bool = True
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    """An assignment. A bundle from stock ``otter assign`` has no handout, edition or timings."""
+
+    format: int
+    name: str
+    questions: tuple[Question, ...]
+    written: tuple[WrittenQuestion, ...] = ()
+    handout: tuple[HandoutCell, ...] = ()
+    # The handout carries this under metadata.ottermark.edition, beside .name. It changes with
+    # the questions' names and the handout's code, not with its prose or its checks.
+    edition: str = ""
+    # The master's code that binds the judge's names: expect, solutions and the like.
+    preamble: str = ""
+    # Support files, as POSIX paths below the bundle's files/ and the student's folder.
+    files: tuple[str, ...] = ()
+    # Modules that the worker imports once, and the distributions that grading needs.
+    preload: tuple[str, ...] = ()
+    requirements: tuple[str, ...] = ()
+    # The solution's own times, rounded so that an unchanged master gives an unchanged manifest.
+    slowest_step_seconds: float = 0
+    solution_seconds: float = 0
+    otter: OtterConfig = OtterConfig()
+    settings: Settings = Settings()
+
+    @property
+    def possible(self) -> float:
+        """The autograded points, after Otter's ``points_possible``."""
+        if self.otter.points_possible is not None:
+            return self.otter.points_possible
+        return round(sum(question.possible for question in self.questions), 5)
+
+    def total(self, earned: float) -> float:
+        """The autograded total for a sum of question scores, by Otter's two scaling keys."""
+        available = sum(question.possible for question in self.questions)
+        share = earned / available if available else 0
+        if self.otter.score_threshold is not None:
+            return self.possible if round(share, 9) >= self.otter.score_threshold else 0
+        return round(earned if self.otter.points_possible is None else share * self.possible, 5)

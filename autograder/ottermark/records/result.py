@@ -1,0 +1,85 @@
+"""What the judge found. Fields called ``detail`` are for staff; students may read the rest."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+# "error" is the student's: an exception, a crash or exhausted memory. "fault" is ours or a check's.
+Outcome = Literal["passed", "wrong", "blank", "error", "timeout", "fault"]
+Status = Literal["ok", "error", "timeout", "unreadable", "fault"]
+
+
+class Failure(Struct, frozen=True, kw_only=True):
+    """A cell that did not finish."""
+
+    outcome: Literal["error", "timeout"]
+    cell: str
+    line: int | None = None
+    code: str = ""
+    message: str
+
+    def __str__(self) -> str:
+        where = self.cell if self.line is None else f"{self.cell}, line {self.line}"
+        return f"{where}: {self.message}"
+
+
+class CaseResult(Struct, frozen=True, kw_only=True):
+    """One check's verdict. A hidden check's ``message`` waits until grades are published."""
+
+    name: str
+    hidden: bool
+    outcome: Outcome
+    score: float
+    possible: float
+    message: str = ""
+    detail: str = ""
+    # The student's value in a short standard form, and the named mistake that it matched.
+    answer: str = ""
+    mistake: str = ""
+
+
+class QuestionResult(Struct, frozen=True, kw_only=True):
+    """``score`` is None after a fault. ``cause`` is the first failed cell that it depends on."""
+
+    name: str
+    outcome: Outcome
+    score: float | None
+    possible: float
+    cases: tuple[CaseResult, ...] = ()
+    cause: Failure | None = None
+
+
+class AnswerPart(Struct, frozen=True, kw_only=True):
+    """One cell of a written answer, with its printed output and its images as data: URLs."""
+
+    kind: Literal["markdown", "code"]
+    source: str
+    text: str = ""
+    images: tuple[str, ...] = ()
+
+
+class WrittenAnswer(Struct, frozen=True):
+    """An answer for staff to mark. It has no parts where it was left blank."""
+
+    name: str
+    parts: tuple[AnswerPart, ...] = ()
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    """One submission's grading.
+
+    The status is "ok" when every lost point was a wrong or blank answer. ``total`` is None for an
+    unreadable file or a fault, which is not the same as 0. ``cause`` explains any other status
+    in one line.
+    """
+
+    status: Status
+    total: float | None
+    possible: float
+    cause: str = ""
+    detail: str = ""
+    questions: tuple[QuestionResult, ...] = ()
+    written: tuple[WrittenAnswer, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    notes: tuple[str, ...] = ()
+    seconds: float = 0

@@ -1,0 +1,46 @@
+"""A submission after intake: its cells, its files, and where each question stands."""
+
+from msgspec import Struct
+
+from ottermark.records.manifest import CellKind
+
+
+class Cell(Struct, frozen=True, kw_only=True):
+    """One cell. ``label`` is how the student finds it: "cell 12" counts every cell from the top.
+
+    The cells of a script all have the script's file name as their label, and ``first_line`` is
+    where each starts in it.
+    """
+
+    label: str
+    kind: CellKind
+    source: str
+    first_line: int = 1
+    # Saved outputs and pasted pictures, kept only for written answers. Images are data: URLs.
+    text: str = ""
+    images: tuple[str, ...] = ()
+
+
+class Place(Struct, frozen=True):
+    """A question is checked once the first ``after`` cells have run.
+
+    A place is ``inferred`` when the submission holds no check of its own for the question. Such
+    a question gets a second chance at the end, which is where Otter would have checked it.
+    """
+
+    after: int
+    inferred: bool = False
+
+
+class Submission(Struct, frozen=True, kw_only=True):
+    """``places`` has an entry for each autograded question, ``written`` for each written one."""
+
+    file_name: str
+    cells: tuple[Cell, ...]
+    places: dict[str, Place]
+    # The indices of the cells that hold each written answer; none where it was left blank.
+    written: dict[str, tuple[int, ...]] = {}
+    # The student's other files, by safe relative POSIX path.
+    files: dict[str, bytes] = {}
+    # Things that a person should know, such as that this is another edition of the handout.
+    notes: tuple[str, ...] = ()
