@@ -1,0 +1,92 @@
+import re
+
+import pytest
+
+from ottermark.pages.markup import LONGEST_TEXT, render_markdown
+
+PIXEL = "data:image/png;base64,iVBORw0KGgo="
+
+
+def tags(html):
+    return set(re.findall(r"<([a-z0-9]+)", html))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        r"$\frac{a}{b}$",
+        r"$ \frac{a}{b} $",
+        r"2$\frac{a}{b}$3",
+        r"\(\frac{a}{b}\)",
+        r"so $$\frac{a}{b}$$ holds",
+        "so\r\n$$\r\nx % a remark\r\n+ \\frac{a}{b}\r\n$$\r\nholds",
+        "\\begin{equation}\n\\frac{a}{b} \\label{ratio}\n\\end{equation}",
+        "\\begin{eqnarray}\nx &=& \\frac{a}{b}\n\\end{eqnarray}",
+        r"$$\begin{aligned} x &= 1 \\ &= \frac{a}{b} \end{aligned}$$",
+    ],
+)
+def test_mathematics_is_typeset_however_it_is_delimited(source):
+    html = render_markdown(source)
+    assert "<mfrac><mrow><mi>a</mi></mrow><mrow><mi>b</mi></mrow></mfrac>" in html
+    assert not re.search(r"[$\\&]|<li>", html)
+
+
+def test_a_conditional_bar_does_not_split_a_table_cell():
+    html = render_markdown("| a | b |\n|-|-|\n| $P(A|B)$ | 0.25 |")
+    assert "<mi>B</mi>" in html
+    assert "<td>0.25</td>" in html
+
+
+@pytest.mark.parametrize(
+    "latex", ["x^", r"\left( x", "{" * 2000, "x+" * 3000, r"\def\a{xx}\def\b{\a\a}\b"]
+)
+def test_broken_or_huge_latex_is_shown_as_its_source(latex):
+    assert f"<code>{latex}</code>" in render_markdown(f"${latex}$")
+
+
+def test_code_and_escaped_dollars_are_not_mathematics():
+    html = render_markdown(r"`$a|b$` costs \$5 or \$6")
+    assert html == "<p><code>$a|b$</code> costs $5 or $6</p>\n"
+
+
+def test_raw_html_stays_text_in_prose_and_in_formulas():
+    html = render_markdown(r"<b onclick='go()'>bold</b> $\text{<b>x</b>} < 3$")
+    assert "b" not in tags(html)
+    assert html.count("&lt;b") == 2
+
+
+def test_a_formula_cannot_style_the_page_or_link_out():
+    html = render_markdown(r"$\style{position:fixed}{x} \href{javascript:go()}{y} \class{tag}{z}$")
+    assert "<mi>x</mi>" in html
+    assert not re.search("style=|href=|tag", html)
+
+
+def test_only_pictures_held_in_the_text_are_shown():
+    html = render_markdown(f"![mine]({PIXEL}) ![theirs](https://example.invalid/a.png)")
+    assert re.findall(r'src="([^"]*)"', html) == [PIXEL]
+    assert "picture not loaded: https://example.invalid/a.png" in html
+
+
+def test_only_web_links_are_kept():
+    html = render_markdown("[a](https://example.invalid) [b](javascript:go()) [c](/api/finish)")
+    assert re.findall(r'href="([^"]*)"', html) == ["https://example.invalid"]
+
+
+def test_a_list_of_sources_does_not_vanish():
+    assert "[1]: lecture" in render_markdown("[1]: lecture")
+
+
+def test_an_authors_html_is_kept_but_cannot_run_or_fetch():
+    source = (
+        "<!-- BEGIN QUESTION -->\n\n<details><summary>Hint</summary>Think.</details>"
+        "<script>go()</script><img src='https://example.invalid/a.png' onerror='go()'>"
+    )
+    html = render_markdown(source, allow_html=True)
+    assert "<details><summary>Hint</summary>" in html
+    assert not re.search(r"go\(\)|example|BEGIN", html)
+
+
+def test_a_huge_answer_is_shown_whole_as_plain_text():
+    html = render_markdown("<i>$x$ " * LONGEST_TEXT)
+    assert tags(html) == {"pre"}
+    assert html.count("$x$") == LONGEST_TEXT
