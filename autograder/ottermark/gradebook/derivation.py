@@ -1,0 +1,205 @@
+"""The one place where raw results, marks, overrides and the late rule become a grade."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from ottermark.gradebook.digests import BLANK, MISSING, autograded_changed, autograded_digest
+from ottermark.gradebook.grades import (
+    AnswerState,
+    Grade,
+    Mark,
+    QuestionGrade,
+    Receipt,
+    WrittenGrade,
+)
+from ottermark.records.late import LatePolicy, UnknownLateness
+from ottermark.records.manifest import Manifest, Question, WrittenQuestion
+from ottermark.records.result import Result, WrittenAnswer
+from ottermark.records.student import Student
+
+
+class Facts(Struct, frozen=True, kw_only=True):
+    """What holds for the whole class, as of the latest run."""
+
+    manifest: Manifest
+    bundle: str
+    late: LatePolicy = LatePolicy()
+    # The folder whose settings gave ``late``; empty where the bundle did.
+    course: str = ""
+    unplaced: tuple[str, ...] = ()
+
+
+class StoredMark(NamedTuple):
+    revision: int = 0
+    points: float | None = None
+    possible: float = 0
+    comment: str = ""
+    digest: str = ""
+
+
+class Stored(NamedTuple):
+    """All that the gradebook holds on one submission. The mappings are by question."""
+
+    id: int
+    revision: int
+    team: tuple[Student, ...]
+    receipt: Receipt
+    result: Result
+    digests: Mapping[str, str]
+    answers: Mapping[str, WrittenAnswer]
+    marks: Mapping[str, StoredMark]
+    overrides: Mapping[str, StoredMark]
+
+
+def derive(facts: Facts, stored: Stored, student: Student) -> Grade:
+    manifest, result, receipt = facts.manifest, stored.result, stored.receipt
+    questions = tuple(_question_grade(question, stored) for question in manifest.questions)
+    written = tuple(_written_grade(question, stored) for question in manifest.written)
+    outdated = receipt.bundle != facts.bundle
+    waiting = list(_gaps(manifest, questions, written))
+
+    earned = _sum(grade.score for grade in questions)
+    total, possible = None if earned is None else manifest.total(earned), manifest.possible
+    if _on_another_scale(manifest, questions):
+        untouched = not any(grade.override for grade in questions)
+        total, possible = result.total if untouched else None, result.possible
+    written_total = _sum(grade.score for grade in written)
+    written_possible = round(sum(grade.possible for grade in written), 5)
+    final_possible = round(manifest.possible + written_possible, 5)
+
+    attention = list(_concerns(stored, questions, written, outdated))
+    try:
+        ids = (name for member in stored.team for name in student_ids(member))
+        penalty = facts.late.penalty(
+            final_possible, ids, receipt.submitted_at, flagged=receipt.late
+        )
+    except UnknownLateness as reason:
+        penalty = None
+        waiting.append("the late penalty is unknown")
+        attention.append(f"The late penalty is unknown: {reason}.")
+
+    final = None if waiting else _sum([total, written_total])
+    return Grade(
+        student=student,
+        team=stored.team,
+        submission=stored.id,
+        receipt=receipt,
+        result=result,
+        questions=questions,
+        written=written,
+        total=total,
+        possible=possible,
+        written_total=written_total,
+        written_possible=written_possible,
+        penalty=penalty,
+        final=penalty.applied_to(final) if penalty and final is not None else final,
+        final_possible=final_possible,
+        outdated=outdated,
+        waiting=tuple(waiting),
+        attention=tuple(attention),
+    )
+
+
+def student_ids(student: Student) -> list[str]:
+    """What the late settings may call a student. Not their name, which two may share."""
+    return [name for name in (student.key, student.lms_id, student.sid, student.email) if name]
+
+
+def answer_state(digest: str, mark: StoredMark, possible: float) -> AnswerState:
+    if mark.points is not None:
+        return "marked" if (mark.digest, mark.possible) == (digest, possible) else "changed"
+    if digest == BLANK:
+        return "blank"
+    return "missing" if digest == MISSING else "unmarked"
+
+
+def _question_grade(question: Question, stored: Stored) -> QuestionGrade:
+    result = next((r for r in stored.result.questions if r.name == question.name), None)
+    row = stored.overrides.get(question.name, StoredMark())
+    score, possible = (result.score, result.possible) if result else (None, question.possible)
+    override = None
+    if row.points is not None:
+        now = autograded_digest(stored.receipt.code, result)
+        changed = autograded_changed(row.digest, now) or row.possible != question.possible
+        override = Mark(points=row.points, comment=row.comment, changed=changed)
+        score, possible = row.points, question.possible
+    return QuestionGrade(
+        name=question.name,
+        score=score,
+        possible=possible,
+        result=result,
+        override=override,
+        revision=stored.revision + row.revision,
+    )
+
+
+def _written_grade(question: WrittenQuestion, stored: Stored) -> WrittenGrade:
+    row = stored.marks.get(question.name, StoredMark())
+    state = answer_state(stored.digests.get(question.name, MISSING), row, question.points)
+    mark = Mark(points=row.points, comment=row.comment, changed=state == "changed")
+    return WrittenGrade(
+        name=question.name,
+        score=0 if state == "blank" else row.points,
+        possible=question.points,
+        state=state,
+        answer=stored.answers.get(question.name),
+        mark=mark if row.points is not None or row.comment else None,
+        revision=stored.revision + row.revision,
+    )
+
+
+def _sum(scores: Iterable[float | None]) -> float | None:
+    total = 0.0
+    for score in scores:
+        if score is None:
+            return None
+        total += score
+    return round(total, 5)
+
+
+def _on_another_scale(manifest: Manifest, questions: Sequence[QuestionGrade]) -> bool:
+    """Whether an older bundle gave other points, so that its scores cannot join the class's."""
+    return any(
+        round(grade.possible, 5) != question.possible
+        for question, grade in zip(manifest.questions, questions, strict=True)
+    )
+
+
+def _gaps(
+    manifest: Manifest, questions: Sequence[QuestionGrade], written: Sequence[WrittenGrade]
+) -> Iterator[str]:
+    if names := [grade.name for grade in questions if grade.score is None]:
+        yield f"no score for {', '.join(names)}"
+    if names := [grade.name for grade in written if grade.score is None]:
+        yield f"no mark for {', '.join(names)}"
+    both: list[QuestionGrade | WrittenGrade] = [*questions, *written]
+    if _on_another_scale(manifest, questions) or any(
+        grade.score is not None and round(grade.score, 5) > round(grade.possible, 5)
+        for grade in both
+    ):
+        yield "the questions' points have changed since it was scored"
+
+
+def _concerns(
+    stored: Stored,
+    questions: Sequence[QuestionGrade],
+    written: Sequence[WrittenGrade],
+    outdated: bool,
+) -> Iterator[str]:
+    result = stored.result
+    unsettled = any(g.score is None for g in questions) or any(
+        g.state == "missing" for g in written
+    )
+    if result.total is None and unsettled:
+        what = "Unreadable" if result.status == "unreadable" else "Grader's fault"
+        yield f"{what}: {result.cause}"
+    if stored.receipt.setback:
+        yield f"The earlier grade stands, as a later attempt gave none: {stored.receipt.setback}"
+    if outdated:
+        yield "Graded with an older bundle."
+    if names := [g.name for g in questions if g.override and g.override.changed]:
+        yield f"Changed since it was overridden: {', '.join(names)}."
+    if names := [g.name for g in written if g.state == "changed"]:
+        yield f"Changed since it was marked: {', '.join(names)}."

@@ -1,0 +1,99 @@
+"""A student's grade as everything else sees it. ``derivation.derive`` makes these records."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from ottermark.records.late import Penalty
+from ottermark.records.result import QuestionResult, Result, WrittenAnswer
+from ottermark.records.student import Student
+
+# "changed" has a mark that was given to another answer. "missing" is an answer that could not be
+# read, which needs a mark where a "blank" one does not.
+AnswerState = Literal["unmarked", "changed", "marked", "blank", "missing"]
+
+
+class Receipt(Struct, frozen=True, kw_only=True):
+    """Where a result came from. The first four fields decide whether it must be made again."""
+
+    files: str
+    bundle: str
+    version: str = ""
+    cell_timeout: float | None = None
+    # A digest of the code alone, which saving or running the notebook again does not change.
+    code: str = ""
+    submitted_at: datetime | None = None
+    late: bool = False
+    notes: tuple[str, ...] = ()
+    # Why a later attempt gave no score, and so did not replace this result.
+    setback: str = ""
+
+
+class Mark(Struct, frozen=True, kw_only=True):
+    """Staff's points with a comment, or an override with its reason. Students read the text.
+
+    It has ``changed`` when the answer or the question's points are no longer those that staff saw.
+    """
+
+    points: float | None
+    comment: str = ""
+    changed: bool = False
+
+
+class QuestionGrade(Struct, frozen=True, kw_only=True):
+    """An autograded question. ``score`` is the override's points, or else the result's."""
+
+    name: str
+    score: float | None
+    possible: float
+    result: QuestionResult | None = None
+    override: Mark | None = None
+    revision: int = 0
+
+
+class WrittenGrade(Struct, frozen=True, kw_only=True):
+    """A written question. ``answer`` is None where it is missing or was not asked for."""
+
+    name: str
+    score: float | None
+    possible: float
+    state: AnswerState
+    answer: WrittenAnswer | None = None
+    mark: Mark | None = None
+    revision: int = 0
+
+
+class Grade(Struct, frozen=True, kw_only=True):
+    """One student's standing. A number that does not exist yet is None, never 0.
+
+    ``total`` and ``possible`` are the autograded points, overrides included. ``final`` is
+    ``total + written_total`` less the penalty, and ``waiting`` says why there is none.
+    ``attention`` is for staff: whatever needs a person, apart from ordinary marking.
+    """
+
+    student: Student
+    # Everyone who shares the submission, this student included.
+    team: tuple[Student, ...]
+    submission: int
+    receipt: Receipt
+    # The judge's own result. Its written answers are under ``written``.
+    result: Result
+    questions: tuple[QuestionGrade, ...]
+    written: tuple[WrittenGrade, ...]
+    total: float | None
+    possible: float
+    written_total: float | None
+    written_possible: float
+    penalty: Penalty | None
+    final: float | None
+    final_possible: float
+    # The result comes from another bundle than the latest.
+    outdated: bool = False
+    waiting: tuple[str, ...] = ()
+    attention: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Remarks on the files and the run, which the student may read."""
+        return tuple(dict.fromkeys((*self.receipt.notes, *self.result.notes)))

@@ -1,0 +1,200 @@
+"""The gradebook as a grading run uses it: one run at a time, one commit for each result."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Self
+
+from msgspec import json
+from msgspec.structs import replace
+
+from ottermark.errors import OttermarkError
+from ottermark.gradebook import database
+from ottermark.gradebook.book import Gradebook
+from ottermark.gradebook.derivation import Facts
+from ottermark.gradebook.digests import written_digest
+from ottermark.gradebook.grades import Grade, Receipt
+from ottermark.records.late import LatePolicy
+from ottermark.records.manifest import Manifest
+from ottermark.records.result import Result
+from ottermark.records.student import Student
+
+_LOCK_NAME = ".grading.lock"
+
+
+class Recorder(Gradebook):
+    """A gradebook that also takes results."""
+
+    @classmethod
+    @contextmanager
+    def start(
+        cls,
+        folder: Path,
+        manifest: Manifest,
+        bundle: str,
+        *,
+        late: LatePolicy | None = None,
+        course: Path | None = None,
+        unplaced: Sequence[str] = (),
+    ) -> Iterator[Self]:
+        """Open or create the folder's gradebook for a run with the bundle of this digest.
+
+        Without ``late``, a rule that an earlier run read from the course stays; failing that, the
+        bundle's own holds.
+        """
+        folder.mkdir(parents=True, exist_ok=True)
+        with _only_run(folder), closing(database.connect(folder, create=True)) as connection:
+            with database.explained(folder):
+                # This survives a kill; only a power cut can cost the last few results.
+                connection.execute("PRAGMA synchronous = NORMAL")
+                facts = Facts(
+                    manifest=manifest,
+                    bundle=bundle,
+                    late=late or manifest.settings.late,
+                    course=str(course or ""),
+                    unplaced=tuple(unplaced),
+                )
+                if row := connection.execute("SELECT value FROM facts").fetchone():
+                    earlier = json.decode(row[0], type=Facts)
+                    if earlier.manifest.name != manifest.name:
+                        raise OttermarkError(
+                            f"{folder} holds the grades of {earlier.manifest.name}, so give "
+                            f"{manifest.name} an output folder of its own with -o."
+                        )
+                    if late is None and earlier.course:
+                        facts = replace(facts, late=earlier.late, course=earlier.course)
+                connection.execute("REPLACE INTO facts VALUES ('class', ?)", (_text(facts),))
+            yield cls(folder, connection)
+
+    @property
+    def late(self) -> LatePolicy:
+        return self._facts.late
+
+    def keep(self, team: Sequence[Student], receipt: Receipt) -> bool:
+        """Whether the saved result still holds. If so, bring its names and times up to date."""
+        earlier = self._earlier(team)
+        if len(earlier) != len(team) or any(g.submission != earlier[0].submission for g in earlier):
+            return False
+        grade = earlier[0]
+        if grade.result.status == "fault" or _inputs(grade.receipt) != _inputs(receipt):
+            return False
+        receipt = _dated(replace(receipt, code=grade.receipt.code), grade.receipt)
+        if receipt != grade.receipt or set(team) != set(grade.team):
+            with self._transaction("IMMEDIATE"):
+                self._put_receipt(self._seat(team, earlier, grade), receipt)
+        return True
+
+    def save(self, team: Sequence[Student], receipt: Receipt, result: Result) -> None:
+        """Record a result. One without a score never replaces one that had a score."""
+        with self._transaction("IMMEDIATE"):
+            earlier = self._earlier(team)
+            if result.total is None and len({grade.submission for grade in earlier}) > 1:
+                # Students who had grades of their own are not merged by an attempt that failed.
+                for student in team:
+                    self.save([student], receipt, result)
+                return
+            before = next((g for g in earlier if g.receipt.files == receipt.files), None)
+            before = before or next(iter(earlier), None)
+            submission = self._seat(team, earlier, before)
+            if before is not None:
+                receipt = _dated(receipt, before.receipt)
+                if result.total is None and _has_standing(before):
+                    self._put_receipt(submission, replace(before.receipt, setback=result.cause))
+                    return
+            self._put_result(submission, receipt, result)
+
+    def _earlier(self, team: Sequence[Student]) -> list[Grade]:
+        query = "SELECT 1 FROM students WHERE key = ?"
+        known = [s.key for s in team if self._db.execute(query, (s.key,)).fetchone()]
+        return [self.grade(key, answers=False) for key in known]
+
+    def _seat(self, team: Sequence[Student], earlier: list[Grade], before: Grade | None) -> int:
+        """The submission that the team shares from now on, with the marks that they had."""
+        db, keys = self._db, {student.key for student in team}
+        if before is None:
+            cursor = db.execute("INSERT INTO submissions VALUES (NULL, 0, '', '')")
+            submission = cursor.lastrowid or 0
+        elif all(member.key in keys for member in before.team):
+            submission = before.submission
+        else:
+            # The group has split, and those who are left keep the old row.
+            cursor = db.execute(
+                "INSERT INTO submissions SELECT NULL, revision + 1, receipt, result "
+                "FROM submissions WHERE id = ?",
+                (before.submission,),
+            )
+            submission = cursor.lastrowid or 0
+            db.execute(
+                "INSERT INTO answers SELECT ?, question, digest, answer FROM answers "
+                "WHERE submission = ?",
+                (submission, before.submission),
+            )
+        sources = [grade.submission for grade in (before, *earlier) if grade]
+        db.executemany(
+            "INSERT OR IGNORE INTO marks "
+            "SELECT ?, kind, question, revision, points, possible, comment, digest FROM marks "
+            "WHERE submission = ?",
+            [(submission, source) for source in sources if source != submission],
+        )
+        db.executemany(
+            "INSERT INTO students (key, submission, student) VALUES (?1, ?2, ?3) "
+            "ON CONFLICT (key) DO UPDATE SET submission = ?2, student = ?3",
+            [(student.key, submission, _text(student)) for student in team],
+        )
+        return submission
+
+    def _put_receipt(self, submission: int, receipt: Receipt) -> None:
+        self._db.execute(
+            "UPDATE submissions SET receipt = ? WHERE id = ?", (_text(receipt), submission)
+        )
+
+    def _put_result(self, submission: int, receipt: Receipt, result: Result) -> None:
+        # The new revision turns away a mark from a tab that still shows the earlier answer.
+        self._db.execute(
+            "UPDATE submissions SET revision = revision + 1, receipt = ?, result = ? WHERE id = ?",
+            (_text(receipt), _text(replace(result, written=())), submission),
+        )
+        self._db.execute("DELETE FROM answers WHERE submission = ?", (submission,))
+        self._db.executemany(
+            "INSERT INTO answers VALUES (?, ?, ?, ?)",
+            [(submission, a.name, written_digest(a), _text(a)) for a in result.written],
+        )
+
+
+def _text(record: object) -> str:
+    return json.encode(record).decode()
+
+
+def _inputs(receipt: Receipt) -> object:
+    return receipt.files, receipt.bundle, receipt.version, receipt.cell_timeout
+
+
+def _dated(receipt: Receipt, earlier: Receipt) -> Receipt:
+    """The same files, copied out of their download, were still sent when they were."""
+    if receipt.files == earlier.files and receipt.submitted_at is None and not receipt.late:
+        return replace(receipt, submitted_at=earlier.submitted_at)
+    return receipt
+
+
+def _has_standing(grade: Grade) -> bool:
+    return grade.result.total is not None
+
+
+@contextmanager
+def _only_run(folder: Path) -> Iterator[None]:
+    # SQLite's lock ends with the process, however that ends, and no child inherits it.
+    with database.explained(folder):
+        lock = sqlite3.connect(folder / _LOCK_NAME, timeout=0, isolation_level=None)
+    with closing(lock):
+        with database.explained(folder):
+            try:
+                lock.execute("PRAGMA journal_mode = OFF")
+                lock.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                    raise
+                raise OttermarkError(
+                    f"Another `ottermark grade` is writing to {folder}: wait until it has finished."
+                ) from error
+        yield
