@@ -1,0 +1,113 @@
+"""Reading zips that nobody has vouched for."""
+
+import re
+import stat
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from ottermark.errors import OttermarkError
+
+MB = 1_000_000
+
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    ValueError,
+    RuntimeError,
+    OverflowError,
+)
+_DRIVE = re.compile(r"[A-Za-z]:/")
+
+
+class BadArchive(OttermarkError):
+    """A zip that is damaged, unsafe or too large. The message names it."""
+
+
+class Member:
+    """A file in an open zip. ``hazard`` ends a sentence on why it will not be read, if so."""
+
+    def __init__(self, archive: zipfile.ZipFile, info: zipfile.ZipInfo, label: str) -> None:
+        self._archive, self._info, self._label = archive, info, label
+        written = _name(info)
+        self.name = "/".join(part for part in written.split("/") if part not in ("", "."))
+        self.size = info.file_size
+        self.hazard = _hazard(written, info)
+
+    def read(self) -> bytes:
+        """The content, which is never longer than ``size``."""
+        if self.hazard:
+            raise BadArchive(f"In {self._label}, {self.name} {self.hazard}.")
+        try:
+            with self._archive.open(self._info) as stream:
+                # Without a length, zipfile inflates everything before it looks at the stated size.
+                return stream.read(self.size + 1)
+        except _DAMAGE as error:
+            raise BadArchive(f"In {self._label}, {self.name} is damaged.") from error
+
+
+@contextmanager
+def open_zip(source: Path | IO[bytes], label: str) -> Iterator[list[Member]]:
+    """The files of a zip, unread. Messages call the zip ``label``."""
+    try:
+        archive = zipfile.ZipFile(source)
+    except _DAMAGE as error:
+        raise BadArchive(f"{label} is not a zip file, or is damaged or cut short.") from error
+    with archive:
+        members = (
+            Member(archive, info, label)
+            for info in archive.infolist()
+            if not info.filename.endswith(("/", "\\"))
+        )
+        yield [member for member in members if member.name]
+
+
+def extract(path: Path, folder: Path, *, max_files: int, max_bytes: int) -> None:
+    """Unpack a zip into an empty folder. Nothing is written if it is unsafe or past a limit."""
+    with open_zip(path, str(path)) as members:
+        if len(members) > max_files:
+            raise BadArchive(f"{path} holds more than the limit of {max_files:,} files.")
+        if sum(member.size for member in members) > max_bytes:
+            raise BadArchive(f"{path} unpacks to more than the limit of {max_bytes // MB:,} MB.")
+        for member in members:
+            if member.hazard:
+                raise BadArchive(f"In {path}, {member.name} {member.hazard}.")
+        for member in members:
+            target = folder / member.name
+            try:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(member.read())
+            except (FileExistsError, IsADirectoryError, NotADirectoryError) as error:
+                raise BadArchive(f"In {path}, {member.name} clashes with another name.") from error
+
+
+def _name(info: zipfile.ZipInfo) -> str:
+    name = info.filename
+    if not info.flag_bits & _UTF8_NAME:
+        # macOS writes UTF-8 names without saying so, and zipfile then reads them as code page 437.
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return unicodedata.normalize("NFC", name).replace("\\", "/")
+
+
+def _hazard(name: str, info: zipfile.ZipInfo) -> str:
+    parts = name.split("/")
+    if name.startswith("/") or _DRIVE.match(name) or ".." in parts:
+        return "would be unpacked outside its folder"
+    if len(name) > 1000 or any(len(part.encode()) > 255 for part in parts):
+        return "has a name too long for a disk"
+    if stat.S_ISLNK(info.external_attr >> 16):
+        return "is a link, and links are not followed"
+    if info.flag_bits & _ENCRYPTED:
+        return "needs a password"
+    # zipfile puts no bound on what one block of bzip2 or LZMA inflates to.
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return "is not compressed by the usual method, Deflate"
+    return ""

@@ -1,0 +1,71 @@
+"""A notebook or a script as it was written, before it is compared with the assignment."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from ottermark.errors import Unreadable
+from ottermark.intake import limits
+from ottermark.records.manifest import CellKind
+
+_CHECK = re.compile(r"""(?:grader|\(\))\.check\(\s*(?:question\s*=\s*)?["']([^"'\n]{1,200})["']""")
+_COMMENT = re.compile(r"#.*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class SentCell(Struct, frozen=True, kw_only=True):
+    """``saved`` is the cell's own JSON, whose outputs are read only for a written answer."""
+
+    kind: CellKind
+    source: str
+    id: str = ""
+    first_line: int = 1
+    skipped: bool = False
+    # The questions that are checked in this cell or straight after it.
+    checks: tuple[str, ...] = ()
+    saved: dict[str, Any] = {}
+
+
+class Document(Struct, frozen=True, kw_only=True):
+    """``assignments``, ``edition`` and ``questions`` are what the file's metadata claims."""
+
+    name: str
+    cells: tuple[SentCell, ...]
+    is_script: bool = False
+    assignments: tuple[str, ...] = ()
+    edition: str = ""
+    questions: tuple[str, ...] = ()
+
+    @property
+    def checks(self) -> set[str]:
+        return {name for cell in self.cells for name in cell.checks}
+
+
+def checks_called(code: str) -> tuple[str, ...]:
+    """The questions for which the code calls ``grader.check``."""
+    return tuple(_CHECK.findall(_COMMENT.sub("", code))) if ".check(" in code else ()
+
+
+def decode(data: bytes) -> str:
+    """A file's text, in UTF-8 or whichever Unicode encoding its first bytes show."""
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+def tidy(text: str) -> str:
+    """The text with plain line ends, and without the lone surrogates that UTF-8 cannot hold."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def require_cell_count(name: str, count: int) -> None:
+    if count > limits.CELLS:
+        raise Unreadable(f"{name} has more than the limit of {limits.CELLS:,} cells.")
+
+
+def require_line_count(name: str, sources: Sequence[str]) -> None:
+    if sum(source.count("\n") for source in sources) > limits.LINES:
+        raise Unreadable(f"{name} has more than the limit of {limits.LINES:,} lines.")

@@ -1,0 +1,180 @@
+"""Telling whether a file is this assignment, another edition of it, or something else.
+
+Metadata is good evidence, but Colab drops it and a copied notebook carries it along, so the
+content has the last word.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from ottermark.intake.alignment import Alignment
+from ottermark.intake.document import Document, checks_called
+from ottermark.intake.text import defined_names, plain_lines, words
+from ottermark.records.manifest import Manifest
+
+_OTTER_SETUP = re.compile(r"""otter\.Notebook\(\s*["']([^"'\n]{1,200})\.ipynb["']""")
+# Lines and names that any two assignments may share.
+_COMMON_LINE = re.compile(
+    r"import |from \S+ import |%|<!--|grader\b|Type your answer here|Save your notebook first"
+    r"|Make sure you have run all cells|To double-check your work"
+)
+_COMMON_NAME = re.compile(r".{1,3}|(?:q|question|ans|answer|result|part|ex|fig)[\d_]*.?", re.I)
+_SHORTEST_TELLING_LINE = 20
+
+
+class Identity:
+    """The evidence on one document. Each part is worked out only when it is needed."""
+
+    def __init__(self, document: Document, manifest: Manifest) -> None:
+        self.document, self._manifest = document, manifest
+        self._questions = {question.name for question in manifest.questions}
+        names = {manifest.name, manifest.otter.assignment_name or manifest.name}
+        self._names = {name.casefold() for name in names}
+        # A stock bundle that sets no name is called after its file, which proves nothing.
+        is_named = manifest.handout or manifest.otter.assignment_name
+        claims = document.assignments if is_named else ()
+        self._claims_this = any(claim.casefold() in self._names for claim in claims)
+        self._other_claim = claims[0][:100] if claims and not self._claims_this else ""
+
+    @cached_property
+    def refusal(self) -> str:
+        """A sentence that names the other assignment, if this is one."""
+        if self._claims_this or self._resembles:
+            return ""
+        other = self._other_claim
+        if not other and not self._points_elsewhere():
+            return ""
+        which = f"the assignment {other}" if (other := other or self._setup_name) else ""
+        which = which or f"another assignment (it checks {_listed(self._unknown_checks)})"
+        return f"{self.document.name} is {which}, not {self._manifest.name}."
+
+    @property
+    def strength(self) -> int:
+        """2 for this assignment, 1 for a file that has something of it, and otherwise 0."""
+        if self.refusal:
+            return 0
+        if self._claims_this or self._resembles:
+            return 2
+        if not self._manifest.handout and self.document.checks & self._questions:
+            return 2
+        return int(bool(self._asked & self._words) or self._share_of_lines >= 0.25)
+
+    @property
+    def is_untouched(self) -> bool:
+        """Whether the document holds nothing that the handout did not."""
+        given = {line for cell in self._manifest.handout for line in plain_lines(cell.source)}
+        if given:
+            return given.issuperset(self._lines)
+        return False
+
+    def notes(self, alignment: Alignment) -> list[str]:
+        name, assignment = self.document.name, self._manifest.name
+        if self._other_claim:
+            return [
+                f"{name} is labelled as the assignment {self._other_claim}, but its content is "
+                f"that of {assignment}."
+            ]
+        if not self.strength:
+            return [f"Nothing in {name} looks like {assignment}; it may be the wrong file."]
+        editions = {self.document.edition, self._manifest.edition}
+        if len(editions) == 2 and all(editions):
+            differences = "; ".join(self._differences(alignment)) or "its templates differ"
+            return [f"{name} is another edition of {assignment}: {differences}."]
+        if self._unknown_checks and not self.document.edition:
+            differences = "; ".join(self._differences(alignment))
+            return [f"{name} may be another edition of {assignment}: {differences}."]
+        return []
+
+    def _differences(self, alignment: Alignment) -> Iterable[str]:
+        handout = self._manifest.handout
+        theirs = self.document.checks.union(self.document.questions)
+        visible = {name for cell in handout for name in checks_called(cell.source)}
+        if missing := (visible if handout else self._questions) - theirs:
+            yield f"it lacks {_listed(missing)}"
+        if extra := theirs - self._questions - {q.name for q in self._manifest.written}:
+            yield f"it has {_listed(extra)}, which this edition does not"
+        if handout and (unbound := self._asked - self._words):
+            yield f"it never uses the name {_listed(unbound)}"
+        changed = [
+            str(origin + 1)
+            for origin, cell in enumerate(handout)
+            if cell.kind == "code" and not cell.answer and not checks_called(cell.source)
+            if not self._lines.issuperset(alignment.given[origin])
+        ]
+        if changed:
+            yield f"the code given in the handout's cell {', '.join(changed[:8])} differs"
+
+    def _points_elsewhere(self) -> bool:
+        """Whether the content alone shows another assignment. Students do edit Otter's lines."""
+        mostly_unknown = 2 * len(self._unknown_checks) > len(self.document.checks)
+        if not (self._setup_name or mostly_unknown) or self._share_of_lines >= 0.25:
+            return False
+        if not self._asked & self._words:
+            return True
+        prose = (cell.source for cell in self.document.cells if cell.kind == "markdown")
+        has_other_prose = len(_telling_lines(prose)) >= 5
+        return bool(self._manifest.handout) and has_other_prose and not self._telling_names_bound
+
+    @cached_property
+    def _resembles(self) -> bool:
+        if self._share_of_lines >= 0.5:
+            return True
+        if not self._manifest.handout:
+            return False
+        telling = [name for name in self._asked if not _COMMON_NAME.fullmatch(name)]
+        return len(self._telling_names_bound) >= max(2, 0.6 * len(telling))
+
+    @cached_property
+    def _share_of_lines(self) -> float:
+        telling = _telling_lines(cell.source for cell in self._manifest.handout)
+        return len(telling & self._lines) / len(telling) if telling else 0
+
+    @cached_property
+    def _lines(self) -> set[str]:
+        return {line for cell in self.document.cells for line in plain_lines(cell.source)}
+
+    @cached_property
+    def _code(self) -> str:
+        return "\n".join(cell.source for cell in self.document.cells if cell.kind == "code")
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return words(self._code) if self._manifest.handout else defined_names(self._code)
+
+    @cached_property
+    def _asked(self) -> set[str]:
+        """The names that the checks look for; without a handout, every word in the checks."""
+        checks = (case.source for question in self._manifest.questions for case in question.cases)
+        used = words("\n".join(checks))
+        templates = "\n".join(cell.source for cell in self._manifest.handout if cell.answer)
+        return used & defined_names(templates) or used
+
+    @cached_property
+    def _telling_names_bound(self) -> set[str]:
+        bound = self._asked & defined_names(self._code)
+        return {name for name in bound if not _COMMON_NAME.fullmatch(name)}
+
+    @cached_property
+    def _unknown_checks(self) -> set[str]:
+        return self.document.checks - self._questions
+
+    @cached_property
+    def _setup_name(self) -> str:
+        """The notebook that Otter's first cell names, if it is not this assignment's."""
+        setup = _OTTER_SETUP.search(self._code)
+        return setup[1] if setup and setup[1].casefold() not in self._names else ""
+
+
+def _telling_lines(sources: Iterable[str]) -> set[str]:
+    return {
+        line
+        for source in sources
+        for line in plain_lines(source)
+        if len(line) >= _SHORTEST_TELLING_LINE and not _COMMON_LINE.match(line)
+    }
+
+
+def _listed(names: Iterable[str]) -> str:
+    ordered = sorted(name[:60] for name in names)
+    return ", ".join(ordered[:8]) + (f" and {len(ordered) - 8} more" if len(ordered) > 8 else "")
