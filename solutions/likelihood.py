@@ -34,7 +34,7 @@ def observed(n: int = POINTS) -> tuple[Array, Array, Array]:
 def model(theta: Theta, x: Array) -> Array:
     """The height of the line at each ``x``."""
     intercept, slope = theta
-    return intercept + slope * np.asarray(x, dtype=float)
+    return float(intercept) + float(slope) * np.asarray(x, dtype=np.float64)
 
 
 def prob(x: Array, mu: Array, sigma: Array) -> Array:
@@ -81,6 +81,11 @@ def at_truth(
 def best_fit(y: Array, sigma: Array, x: Array) -> Array:
     """The maximum-likelihood line, which weighted least squares gives exactly."""
     return np.asarray(np.polynomial.polynomial.polyfit(x, y, deg=1, w=1 / np.asarray(sigma)))
+
+
+def least_chi_squared() -> float:
+    """Chi-squared for the best line through the course's points."""
+    return chi_squared(best_fit(*observed()), *observed())
 
 
 def degrees_of_freedom(n: int = POINTS) -> int:

@@ -7,10 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 FACES = frozenset(range(1, 7))
-ODD = frozenset({1, 3, 5})
-EVEN = FACES - ODD
-UNDER_FOUR = frozenset({1, 2, 3})
-OVER_THREE = FACES - UNDER_FOUR
 
 # The invented figures of the baseball question. "HR" is a home run in the first at-bat.
 P_HR_GIVEN_MLB = 0.05
