@@ -34,6 +34,10 @@ class CheckAnswers(Struct, frozen=True, kw_only=True):
     passed: int
     groups: tuple[Group, ...]
 
+    def students_after(self, groups: int) -> list[str]:
+        """The students outside the largest few groups."""
+        return [student for group in self.groups[groups:] for student in group.students]
+
 
 def wrong_answers(results: Iterable[tuple[str, QuestionResult]]) -> list[CheckAnswers]:
     """For pairs of a student's key and a question's result, each check that some got wrong."""

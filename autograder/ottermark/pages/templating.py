@@ -1,0 +1,44 @@
+"""The Jinja environment that all pages share. It escapes whatever it is given."""
+
+import re
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+_QUOTED_CODE = re.compile(r"`([^`\n]+)`")
+
+
+@cache
+def environment() -> Environment:
+    shared = Environment(
+        loader=PackageLoader("ottermark.pages"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    shared.filters.update(points=points, counted=counted, message=_message, markdown=_markdown)
+    return shared
+
+
+def points(value: float | None, places: int = 2) -> str:
+    """A score without trailing zeros, or a dash where there is none."""
+    return "–" if value is None else f"{round(value, places) + 0:.12g}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{round(count, 2):,.12g} {noun}s"
+
+
+def _message(text: str) -> Markup:
+    """A check's message is plain text, as it quotes students' values, but for `code`."""
+    return Markup(_QUOTED_CODE.sub(r"<code>\1</code>", escape(text)))
+
+
+def _markdown(source: str, allow_html: bool = False) -> Markup:
+    # Importing the parsers takes a tenth of a second, and a first grading run has no comments.
+    from ottermark.pages.markup import render_markdown
+
+    return render_markdown(source, allow_html=allow_html)
