@@ -1,6 +1,9 @@
 """The gradebook: raw results and staff's marks in SQLite, and the grades derived from them."""
 
 from ottermark.gradebook.book import Comment, Conflict, Gradebook, QueueItem
+from ottermark.gradebook.database import FILE_NAME
+from ottermark.gradebook.derivation import student_ids
+from ottermark.gradebook.digests import digest
 from ottermark.gradebook.grades import (
     AnswerState,
     Grade,
@@ -12,6 +15,7 @@ from ottermark.gradebook.grades import (
 from ottermark.gradebook.recorder import Recorder
 
 __all__ = [
+    "FILE_NAME",
     "AnswerState",
     "Comment",
     "Conflict",
@@ -23,4 +27,6 @@ __all__ = [
     "Receipt",
     "Recorder",
     "WrittenGrade",
+    "digest",
+    "student_ids",
 ]

@@ -160,6 +160,14 @@ class Gradebook:
             raise OttermarkError("An override needs a reason.")
         return self._write("override", student, question, points, reason, revision)
 
+    @contextmanager
+    def writing_outputs(self) -> Iterator[None]:
+        """Take turns, so that `mark` and `grade` never put older files over newer ones."""
+        busy = f"Another process has long been writing the files in {self.folder}: try again."
+        with database.locked(self.folder, ".outputs.lock", wait=120, busy=busy):
+            self._facts = self._read_facts()
+            yield
+
     def outputs_stamp(self, key: str) -> str:
         """What was last noted about the student's output files, to tell whether they are stale."""
         row = self._db.execute("SELECT outputs FROM students WHERE key = ?", (key,)).fetchone()

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ottermark.errors import OttermarkError
@@ -83,6 +83,23 @@ def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
             connection.close()
             raise
     return connection
+
+
+@contextmanager
+def locked(folder: Path, name: str, *, wait: float, busy: str) -> Iterator[None]:
+    """Hold a lock that ends with the process, however that ends, and that no child inherits."""
+    with explained(folder):
+        lock = sqlite3.connect(folder / name, timeout=wait, isolation_level=None)
+    with closing(lock):
+        with explained(folder):
+            try:
+                lock.execute("PRAGMA journal_mode = OFF")
+                lock.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                    raise OttermarkError(busy) from error
+                raise
+        yield
 
 
 @contextmanager

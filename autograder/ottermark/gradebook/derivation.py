@@ -70,13 +70,15 @@ def derive(facts: Facts, stored: Stored, student: Student) -> Grade:
     final_possible = round(manifest.possible + written_possible, 5)
 
     attention = list(_concerns(stored, questions, written, outdated))
+    penalty_points: float | None
     try:
         ids = (name for member in stored.team for name in student_ids(member))
         penalty = facts.late.penalty(
             final_possible, ids, receipt.submitted_at, flagged=receipt.late
         )
+        penalty_points = penalty.points if penalty else 0
     except UnknownLateness as reason:
-        penalty = None
+        penalty = penalty_points = None
         waiting.append("the late penalty is unknown")
         attention.append(f"The late penalty is unknown: {reason}.")
 
@@ -94,6 +96,7 @@ def derive(facts: Facts, stored: Stored, student: Student) -> Grade:
         written_total=written_total,
         written_possible=written_possible,
         penalty=penalty,
+        penalty_points=penalty_points,
         final=penalty.applied_to(final) if penalty and final is not None else final,
         final_possible=final_possible,
         outdated=outdated,

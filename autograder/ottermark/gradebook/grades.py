@@ -86,6 +86,8 @@ class Grade(Struct, frozen=True, kw_only=True):
     written_total: float | None
     written_possible: float
     penalty: Penalty | None
+    # 0 for work that was on time, and None where its lateness cannot be told.
+    penalty_points: float | None = 0
     final: float | None
     final_possible: float
     # The result comes from another bundle than the latest.

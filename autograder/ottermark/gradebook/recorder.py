@@ -1,6 +1,5 @@
 """The gradebook as a grading run uses it: one run at a time, one commit for each result."""
 
-import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -20,7 +19,7 @@ from ottermark.records.manifest import Manifest
 from ottermark.records.result import Result
 from ottermark.records.student import Student
 
-_LOCK_NAME = ".grading.lock"
+_PUT_FACTS = "REPLACE INTO facts VALUES ('class', ?)"
 
 
 class Recorder(Gradebook):
@@ -29,51 +28,50 @@ class Recorder(Gradebook):
     @classmethod
     @contextmanager
     def start(
-        cls,
-        folder: Path,
-        manifest: Manifest,
-        bundle: str,
-        *,
-        late: LatePolicy | None = None,
-        course: Path | None = None,
-        unplaced: Sequence[str] = (),
+        cls, folder: Path, manifest: Manifest, bundle: str, *, unplaced: Sequence[str] = ()
     ) -> Iterator[Self]:
-        """Open or create the folder's gradebook for a run with the bundle of this digest.
-
-        Without ``late``, a rule that an earlier run read from the course stays; failing that, the
-        bundle's own holds.
-        """
-        folder.mkdir(parents=True, exist_ok=True)
-        with _only_run(folder), closing(database.connect(folder, create=True)) as connection:
+        """Open or create the folder's gradebook for a run with the bundle of this digest."""
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise OttermarkError(f"{folder} cannot be created: {error.strerror}.") from error
+        busy = f"Another `ottermark grade` is writing to {folder}: wait until it has finished."
+        with (
+            database.locked(folder, ".grading.lock", wait=0, busy=busy),
+            closing(database.connect(folder, create=True)) as db,
+        ):
             with database.explained(folder):
                 # This survives a kill; only a power cut can cost the last few results.
-                connection.execute("PRAGMA synchronous = NORMAL")
-                facts = Facts(
-                    manifest=manifest,
-                    bundle=bundle,
-                    late=late or manifest.settings.late,
-                    course=str(course or ""),
-                    unplaced=tuple(unplaced),
-                )
-                if row := connection.execute("SELECT value FROM facts").fetchone():
-                    earlier = json.decode(row[0], type=Facts)
-                    if earlier.manifest.name != manifest.name:
-                        raise OttermarkError(
-                            f"{folder} holds the grades of {earlier.manifest.name}, so give "
-                            f"{manifest.name} an output folder of its own with -o."
-                        )
-                    if late is None and earlier.course:
-                        facts = replace(facts, late=earlier.late, course=earlier.course)
-                connection.execute("REPLACE INTO facts VALUES ('class', ?)", (_text(facts),))
-            yield cls(folder, connection)
+                db.execute("PRAGMA synchronous = NORMAL")
+                facts = Facts(manifest=manifest, bundle=bundle, late=manifest.settings.late)
+                if db.execute("SELECT 1 FROM students").fetchone():
+                    facts = cls(folder, db)._facts
+                if facts.manifest.name != manifest.name:
+                    raise OttermarkError(
+                        f"{folder} holds the grades of {facts.manifest.name}, so give "
+                        f"{manifest.name} an output folder of its own with -o."
+                    )
+                facts = replace(facts, manifest=manifest, bundle=bundle, unplaced=tuple(unplaced))
+                db.execute(_PUT_FACTS, (_text(facts),))
+            yield cls(folder, db)
 
     @property
     def late(self) -> LatePolicy:
         return self._facts.late
 
+    @property
+    def course(self) -> Path | None:
+        """The folder whose settings gave the late rule, unless the bundle did."""
+        return Path(self._facts.course) if self._facts.course else None
+
+    def set_late(self, late: LatePolicy, course: Path | None = None) -> None:
+        self._facts = replace(self._facts, late=late, course=str(course or ""))
+        with self._transaction("IMMEDIATE"):
+            self._db.execute(_PUT_FACTS, (_text(self._facts),))
+
     def keep(self, team: Sequence[Student], receipt: Receipt) -> bool:
         """Whether the saved result still holds. If so, bring its names and times up to date."""
-        earlier = self._earlier(team)
+        earlier = self.earlier(team)
         if len(earlier) != len(team) or any(g.submission != earlier[0].submission for g in earlier):
             return False
         grade = earlier[0]
@@ -88,7 +86,7 @@ class Recorder(Gradebook):
     def save(self, team: Sequence[Student], receipt: Receipt, result: Result) -> None:
         """Record a result. One without a score never replaces one that had a score."""
         with self._transaction("IMMEDIATE"):
-            earlier = self._earlier(team)
+            earlier = self.earlier(team)
             if result.total is None and len({grade.submission for grade in earlier}) > 1:
                 # Students who had grades of their own are not merged by an attempt that failed.
                 for student in team:
@@ -99,12 +97,13 @@ class Recorder(Gradebook):
             submission = self._seat(team, earlier, before)
             if before is not None:
                 receipt = _dated(receipt, before.receipt)
-                if result.total is None and _has_standing(before):
+                if _is_worse(result, before.result):
                     self._put_receipt(submission, replace(before.receipt, setback=result.cause))
                     return
             self._put_result(submission, receipt, result)
 
-    def _earlier(self, team: Sequence[Student]) -> list[Grade]:
+    def earlier(self, team: Sequence[Student]) -> list[Grade]:
+        """The grades that any of these students have so far."""
         query = "SELECT 1 FROM students WHERE key = ?"
         known = [s.key for s in team if self._db.execute(query, (s.key,)).fetchone()]
         return [self.grade(key, answers=False) for key in known]
@@ -177,24 +176,8 @@ def _dated(receipt: Receipt, earlier: Receipt) -> Receipt:
     return receipt
 
 
-def _has_standing(grade: Grade) -> bool:
-    return grade.result.total is not None
-
-
-@contextmanager
-def _only_run(folder: Path) -> Iterator[None]:
-    # SQLite's lock ends with the process, however that ends, and no child inherits it.
-    with database.explained(folder):
-        lock = sqlite3.connect(folder / _LOCK_NAME, timeout=0, isolation_level=None)
-    with closing(lock):
-        with database.explained(folder):
-            try:
-                lock.execute("PRAGMA journal_mode = OFF")
-                lock.execute("BEGIN EXCLUSIVE")
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                    raise
-                raise OttermarkError(
-                    f"Another `ottermark grade` is writing to {folder}: wait until it has finished."
-                ) from error
-        yield
+def _is_worse(result: Result, earlier: Result) -> bool:
+    """No score is worse than a score, and nothing at all than the scores that a fault spared."""
+    if result.total is not None:
+        return False
+    return earlier.total is not None or (bool(earlier.questions) and not result.questions)

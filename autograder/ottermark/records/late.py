@@ -79,7 +79,8 @@ class LatePolicy(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"
         submitted_at: datetime | None,
         *,
         flagged: bool = False,
-        lms_deadlines: Iterable[datetime] = (),
+        lms_due: datetime | None = None,
+        lms_extensions: Iterable[datetime] = (),
     ) -> Penalty | None:
         """The penalty for one submission, or None. Of several deadlines the latest counts.
 
@@ -100,8 +101,8 @@ class LatePolicy(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"
                 )
             stated = [self.flagged_days]
 
-        dates = [terms.until for terms in own if terms.until is not None]
-        due = max(filter(None, [self.due, *lms_deadlines]), default=None)
+        dates = [*lms_extensions, *(terms.until for terms in own if terms.until is not None)]
+        due = max(filter(None, [self.due, lms_due]), default=None)
         if due is None and (dates or not stated):
             raise UnknownLateness("the late settings give no due date")
         # Whole days late need no date, so any moment will do to count them from.

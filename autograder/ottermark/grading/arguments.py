@@ -1,0 +1,50 @@
+"""The slips that people make in the three paths, each answered in one sentence."""
+
+import zipfile
+from pathlib import Path
+
+from ottermark.errors import OttermarkError
+from ottermark.gradebook import FILE_NAME
+from ottermark.outputs import STUDENTS, refuse_to_clobber
+
+
+def check_paths(bundle: Path, submissions: Path, output: Path) -> None:
+    for what, path in (("bundle", bundle), ("submissions", submissions)):
+        if not path.exists():
+            raise OttermarkError(f"There is nothing at {path}, which was given as the {what}.")
+    if _is_bundle(submissions):
+        if _is_bundle(bundle):
+            raise OttermarkError(
+                f"{submissions} is a bundle: the second argument is the students' work."
+            )
+        raise OttermarkError(
+            f"The bundle comes first: try `ottermark grade {submissions} {bundle}`."
+        )
+    if output.resolve() == submissions.resolve():
+        raise OttermarkError(
+            f"{output} holds the submissions: choose another output folder with -o."
+        )
+    if (submissions / FILE_NAME).is_file():
+        raise OttermarkError(
+            f"{submissions} is an output folder: the second argument is the students' work."
+        )
+    if submissions.resolve().is_relative_to(output.resolve() / STUDENTS):
+        raise OttermarkError(
+            f"{submissions} is where the students' results would go: "
+            "choose another output folder with -o."
+        )
+    nearest = next(path for path in (output, *output.resolve().parents) if path.exists())
+    if not nearest.is_dir():
+        raise OttermarkError(f"{nearest} is a file, but the output must go in a folder.")
+    refuse_to_clobber(output)
+
+
+def _is_bundle(path: Path) -> bool:
+    marks = ("run_autograder", "setup.sh")
+    if path.is_dir():
+        return all((path / name).is_file() for name in marks)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return set(marks) <= set(archive.namelist())
+    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
+        return False

@@ -1,0 +1,134 @@
+"""The submissions of one run on their way through intake and the engine into the gradebook."""
+
+import hashlib
+import itertools
+import traceback
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Protocol
+
+from msgspec.structs import replace
+
+from ottermark.errors import Unreadable
+from ottermark.gradebook import Receipt, Recorder, digest
+from ottermark.grading.summary import Move, score_moves
+from ottermark.intake import read_submission
+from ottermark.lms.downloads import Entry
+from ottermark.outputs import refresh_students
+from ottermark.records.result import Result
+from ottermark.records.submission import Submission
+
+if TYPE_CHECKING:
+    from ottermark.engine import Job
+
+
+class Runner(Protocol):
+    """All that grading asks of an engine."""
+
+    @property
+    def protections(self) -> str: ...
+
+    def run(self, jobs: Iterable["Job"]) -> Iterator[tuple[str, Result]]: ...
+
+
+class Batch:
+    """The entries whose saved result does not hold for ``template``'s bundle and settings."""
+
+    def __init__(self, book: Recorder, entries: Iterable[Entry], template: Receipt) -> None:
+        self.moves: list[Move] = []
+        self._book = book
+        self._pending: dict[str, tuple[Entry, Receipt]] = {}
+        # The engine may draw jobs in a thread of its own, which must not touch the gradebook.
+        self._refused: deque[tuple[str, Result]] = deque()
+        for entry in entries:
+            receipt = replace(
+                template,
+                files=_files_digest(entry),
+                submitted_at=entry.submitted_at,
+                late=entry.late,
+                notes=tuple(map(encodable, entry.notes)),
+            )
+            if not receipt.files or not book.keep(entry.students, receipt):
+                self._pending[entry.students[0].key] = entry, receipt
+        self.size = len(self._pending)
+
+    def run(
+        self, start_engine: Callable[[], AbstractContextManager[Runner]]
+    ) -> Generator[str, None, None]:
+        """Grade them, yielding each key once saved. The engine starts only if it has work."""
+        jobs = self._jobs()
+        if (first := next(jobs, None)) is not None:
+            with start_engine() as engine:
+                for key, result in engine.run(itertools.chain([first], jobs)):
+                    yield self._save(key, result)
+                    yield from self._save_refused()
+        yield from self._save_refused()
+        for key in list(self._pending):
+            yield self._save(key, self._failure(RuntimeError("the engine gave no result")))
+
+    def _jobs(self) -> Iterator["Job"]:
+        for key, (entry, receipt) in list(self._pending.items()):
+            try:
+                if entry.problem:
+                    raise Unreadable(entry.problem)
+                submission = read_submission(entry.files, self._book.manifest)
+                self._pending[key] = entry, replace(receipt, code=_code_digest(submission))
+            except Exception as error:
+                self._refused.append((key, self._failure(error)))
+            else:
+                from ottermark.engine import Job
+
+                yield Job(key=key, submission=submission)
+
+    def _failure(self, error: Exception) -> Result:
+        possible = self._book.manifest.possible
+        if isinstance(error, Unreadable):
+            cause = encodable(str(error))
+            return Result(status="unreadable", total=None, possible=possible, cause=cause)
+        return Result(
+            status="fault",
+            total=None,
+            possible=possible,
+            cause=encodable(f"Ottermark failed with {type(error).__name__}: {error}"[:500]),
+            detail=encodable("".join(traceback.format_exception(error))),
+        )
+
+    def _save_refused(self) -> Iterator[str]:
+        while self._refused:
+            yield self._save(*self._refused.popleft())
+
+    def _save(self, key: str, result: Result) -> str:
+        entry, receipt = self._pending.pop(key)
+        receipt = replace(receipt, code=receipt.code or receipt.files or "unread")
+        earlier = self._book.earlier(entry.students)
+        try:
+            self._book.save(entry.students, receipt, result)
+        except ValueError as error:
+            self._book.save(entry.students, receipt, self._failure(error))
+        for before in earlier:
+            self.moves += score_moves(before, self._book.grade(before.student.key, answers=False))
+        refresh_students(self._book, [student.key for student in entry.students])
+        return key
+
+
+def encodable(text: str) -> str:
+    """File names that are not Unicode reach Python as lone surrogates, which JSON cannot hold."""
+    return text.encode(errors="replace").decode()
+
+
+def _files_digest(entry: Entry) -> str:
+    """Empty where a file cannot be read. Intake then names the cause, and the next run retries."""
+    try:
+        files = [
+            (encodable(file.name), hashlib.sha256(file.read()).hexdigest()) for file in entry.files
+        ]
+    except Exception:
+        return ""
+    return digest([encodable(entry.problem), sorted(files)])
+
+
+def _code_digest(submission: Submission) -> str:
+    code = [cell.source.strip() for cell in submission.cells if cell.kind == "code"]
+    files = {name: hashlib.sha256(data).hexdigest() for name, data in submission.files.items()}
+    return digest([list(filter(None, code)), files])

@@ -1,0 +1,155 @@
+"""The ``grade`` function."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from os import PathLike
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ottermark.bundle import open_bundle
+from ottermark.errors import OttermarkError
+from ottermark.gradebook import Receipt, Recorder
+from ottermark.grading.arguments import check_paths
+from ottermark.grading.batch import Batch, Runner, encodable
+from ottermark.grading.late_rule import current_rule, doubts
+from ottermark.grading.summary import Move, Summary
+from ottermark.lms.downloads import Download, open_download
+from ottermark.outputs import ottermark_version, refresh
+
+
+def grade(
+    bundle: str | PathLike[str],
+    submissions: str | PathLike[str],
+    output: str | PathLike[str] = Path("graded"),
+    *,
+    jobs: int | None = None,
+    cell_timeout: float | None = None,
+    unconfined: bool = False,
+    course: str | PathLike[str] | None = None,
+    announce: Callable[[str], None] | None = None,
+) -> Summary:
+    """Grade a class into the folder ``output``, and return a summary of the run.
+
+        summary = grade("dist/probability/autograder.zip", "submissions.zip")
+        print(summary)
+
+    Each result is saved as it comes. Calling this again grades only what has changed or is still
+    missing, and keeps every mark and override.
+
+    Args:
+        bundle: An autograder.zip from ``ottermark build`` or from stock ``otter assign``.
+        submissions: One file, a folder, or a download from Canvas, Moodle or Gradescope.
+        output: The folder for the gradebook, grades.csv, report.html and the students' files.
+        jobs: How many submissions run at once. The default is one for each core.
+        cell_timeout: The seconds that a cell may take, in place of the assignment's own limit.
+        unconfined: Run students' code with your own rights, where it cannot be confined.
+        course: The folder whose settings hold the late rule, if the bundle is not inside it.
+        announce: Called with the protections in force, before any student's code runs.
+
+    Raises:
+        OttermarkError: If the run cannot start or go on. No one submission causes this.
+    """
+    started = time.monotonic()
+    bundle, submissions, output = Path(bundle), Path(submissions), Path(output)
+    check_paths(bundle, submissions, output)
+    if (jobs is not None and jobs < 1) or (cell_timeout is not None and not cell_timeout > 0):
+        raise OttermarkError("The number of jobs and the cell timeout must be more than 0.")
+
+    with ExitStack() as stack:
+        opened = stack.enter_context(open_bundle(bundle))
+        download = stack.enter_context(open_download(submissions, opened.manifest))
+        unplaced = tuple(map(encodable, download.unplaced))
+        if not download.entries:
+            only = f", only files such as {unplaced[0]}" if unplaced else ""
+            raise OttermarkError(f"{submissions} holds no submissions{only}.")
+        book = stack.enter_context(
+            Recorder.start(output, opened.manifest, opened.digest, unplaced=unplaced)
+        )
+
+        @contextmanager
+        def start_engine() -> Iterator[Runner]:
+            from ottermark.engine import Engine
+
+            with Engine(
+                opened,
+                jobs=jobs,
+                cell_timeout=cell_timeout,
+                unconfined=unconfined,
+                private=[path.resolve() for path in (bundle, submissions, output)],
+            ) as engine:
+                if announce is not None:
+                    with tqdm.external_write_mode():
+                        announce(engine.protections)
+                yield engine
+
+        template = Receipt(
+            files="", bundle=opened.digest, version=ottermark_version(), cell_timeout=cell_timeout
+        )
+        with _leaving_fresh_outputs(book):
+            charged = _penalties(book)
+            book.set_late(*current_rule(book, bundle, None if course is None else Path(course)))
+            batch = Batch(book, download.entries, template)
+            with closing(batch.run(start_engine)) as steps:
+                # None means: only on a terminal.
+                quiet = None if batch.size else True
+                for _ in tqdm(steps, "Grading", batch.size, leave=False, disable=quiet, unit=""):
+                    pass
+        return _summarise(book, download, batch, charged, started)
+
+
+@contextmanager
+def _leaving_fresh_outputs(book: Recorder) -> Iterator[None]:
+    """However the run ends, the files show what was finished."""
+    try:
+        yield
+    except BaseException:
+        # The first error is the one to report, and a full disk would fail here again.
+        with suppress(OttermarkError):
+            if len(book):
+                refresh(book)
+        raise
+    refresh(book)
+
+
+def _penalties(book: Recorder) -> dict[str, float | None]:
+    return {grade.student.key: grade.penalty_points for grade in book.grades()}
+
+
+def _summarise(
+    book: Recorder,
+    download: Download,
+    batch: Batch,
+    charged: dict[str, float | None],
+    started: float,
+) -> Summary:
+    present = {student.key for entry in download.entries for student in entry.students}
+    statuses: Counter[str] = Counter()
+    moves, absent, attention, to_mark = list(batch.moves), [], {}, 0
+    for each in book.grades():
+        key = each.student.key
+        statuses[each.result.status] += 1
+        if key in charged and charged[key] != each.penalty_points:
+            moves.append(Move(key, None, charged[key], each.penalty_points))
+        if key not in present:
+            absent.append(key)
+        if each.attention:
+            attention[key] = each.attention
+        if each.student == each.team[0]:
+            to_mark += sum(answer.state in ("unmarked", "changed") for answer in each.written)
+    return Summary(
+        assignment=book.manifest.name,
+        output=book.folder,
+        graded=batch.size,
+        unchanged=len(download.entries) - batch.size,
+        statuses=dict(statuses),
+        moves=tuple(sorted(moves, key=lambda move: move.student)),
+        absent=tuple(absent),
+        attention=attention,
+        unplaced=book.unplaced,
+        answers_to_mark=to_mark,
+        warnings=tuple(doubts(book)),
+        seconds=time.monotonic() - started,
+    )

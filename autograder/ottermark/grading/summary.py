@@ -1,0 +1,105 @@
+"""What a run did, as a record and as the lines that the command prints."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from ottermark.gradebook import Grade
+from ottermark.outputs import GRADES, REPORT
+
+_SHOWN = 20
+
+
+class Move(Struct, frozen=True):
+    """A score, or with ``question`` None a late penalty, that this run changed.
+
+    Where the question is ``overridden``, the automatic score moved but the override still counts.
+    """
+
+    student: str
+    question: str | None
+    before: float | None
+    after: float | None
+    overridden: bool = False
+
+    def __str__(self) -> str:
+        before, after = ("none" if n is None else f"{n:g}" for n in (self.before, self.after))
+        kept = " (the override still counts)" if self.overridden else ""
+        return f"{self.student}: {self.question or 'late penalty'} {before} -> {after}{kept}"
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    """``graded`` and ``unchanged`` count submissions. The rest covers the whole gradebook."""
+
+    assignment: str
+    output: Path
+    graded: int
+    unchanged: int
+    seconds: float
+    # How many students have each status.
+    statuses: dict[str, int]
+    moves: tuple[Move, ...]
+    # Students of earlier runs whom this download lacks. They keep their rows.
+    absent: tuple[str, ...]
+    # Why a student needs a person, by key.
+    attention: dict[str, tuple[str, ...]]
+    unplaced: tuple[str, ...]
+    answers_to_mark: int
+    warnings: tuple[str, ...]
+
+    @property
+    def students(self) -> int:
+        return sum(self.statuses.values())
+
+    def __str__(self) -> str:
+        return "\n".join(_printable(line) for line in self._lines())
+
+    def _lines(self) -> Iterator[str]:
+        unchanged = f", {self.unchanged} unchanged" if self.unchanged else ""
+        yield (
+            f"Graded {_count(self.graded, 'submission')} of {self.assignment} "
+            f"in {self.seconds:.1f} s{unchanged}."
+        )
+        statuses = Counter(self.statuses).most_common()
+        yield f"{_count(self.students, 'student')}: {', '.join(f'{n} {s}' for s, n in statuses)}."
+        if self.absent:
+            yield f"Kept from earlier runs: {_count(len(self.absent), 'student')}."
+        # Nothing else records these two, so they are never cut short.
+        yield from _section("Scores that moved", [str(move) for move in self.moves])
+        yield from _section("Files that belong to no student", self.unplaced)
+        concerns = [f"{key}: {' '.join(texts)}" for key, texts in self.attention.items()]
+        if len(concerns) > _SHOWN:
+            concerns[_SHOWN:] = [f"and {len(concerns) - _SHOWN} more, in the notes of {GRADES}"]
+        yield from _section("Needing a person", concerns)
+        yield from _section("Late work", self.warnings)
+        yield ""
+        yield f"Grades: {self.output / GRADES}"
+        yield f"Report: {self.output / REPORT}"
+        if self.answers_to_mark:
+            answers = _count(self.answers_to_mark, "written answer")
+            yield f"To mark {answers}: ottermark mark {self.output}"
+
+
+def score_moves(before: Grade, after: Grade) -> Iterator[Move]:
+    for old, new in zip(before.questions, after.questions, strict=True):
+        was, now = (each.result.score if each.result else None for each in (old, new))
+        if was != now:
+            yield Move(after.student.key, new.name, was, now, overridden=new.override is not None)
+
+
+def _section(title: str, lines: Sequence[str]) -> Iterator[str]:
+    if lines:
+        yield ""
+        yield f"{title}:"
+        yield from (f"  {line}" for line in lines)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _printable(line: str) -> str:
+    """Students choose file names and error texts, which must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in line)

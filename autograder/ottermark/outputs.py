@@ -1,0 +1,140 @@
+"""The files of an output folder, all made from its gradebook and each replaced atomically."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from msgspec import json
+from msgspec.structs import replace
+
+from ottermark.errors import OttermarkError
+from ottermark.gradebook import FILE_NAME, Grade, Gradebook, digest
+from ottermark.pages.feedback import render_feedback
+from ottermark.pages.report import write_report
+from ottermark.records.manifest import Manifest
+from ottermark.records.result import QuestionResult
+from ottermark.reporting.grades_csv import write_grades_csv
+from ottermark.reporting.gradescope_json import results_json
+
+GRADES, REPORT, STUDENTS = "grades.csv", "report.html", "students"
+_RESULTS, _FEEDBACK = "results.json", "feedback.html"
+
+_log = logging.getLogger(__name__)
+
+
+def refresh(book: Gradebook, students: Iterable[str] | None = None) -> None:
+    """Bring grades.csv, report.html and the files of these students, or of all, up to date."""
+    with _writing(book):
+        with _replacing(book.folder / GRADES) as path:
+            write_grades_csv(book.manifest, book.grades(), path)
+        _write_students(book, students)
+        with _replacing(book.folder / REPORT) as path:
+            write_report(book, path)
+
+
+def refresh_students(book: Gradebook, students: Iterable[str]) -> None:
+    """Bring only these students' results.json and feedback.html up to date."""
+    with _writing(book):
+        _write_students(book, students)
+
+
+def refuse_to_clobber(folder: Path) -> None:
+    """Stop where a file that we would replace is someone else's."""
+    if (folder / FILE_NAME).exists():
+        return
+    for name in (GRADES, REPORT, STUDENTS):
+        if (folder / name).exists():
+            raise OttermarkError(
+                f"{folder} already holds a {name} that is not part of a gradebook: "
+                "choose another output folder with -o."
+            )
+
+
+@cache
+def ottermark_version() -> str:
+    return version("ottermark")
+
+
+def _write_students(book: Gradebook, students: Iterable[str] | None) -> None:
+    shared = digest([ottermark_version(), book.manifest])
+    grades = book.grades() if students is None else (book.grade(k, answers=False) for k in students)
+    stamps = {}
+    for grade in grades:
+        key = grade.student.key
+        folder = book.folder / STUDENTS / key
+        stamp = _stamp(shared, grade, folder)
+        if not stamp or stamp != book.outputs_stamp(key):
+            _write_student(book.manifest, book.grade(key), folder)
+            stamps[key] = _stamp(shared, grade, folder)
+    book.stamp_outputs(stamps)
+
+
+def _stamp(shared: str, grade: Grade, folder: Path) -> str:
+    """Changes with the grade and when either file is edited. It is empty while one is missing."""
+    files = [path.stat() for path in (folder / _RESULTS, folder / _FEEDBACK) if path.exists()]
+    if len(files) < 2:
+        return ""
+    return digest([shared, grade, [(file.st_size, file.st_mtime_ns) for file in files]])
+
+
+def _write_student(manifest: Manifest, grade: Grade, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with _replacing(folder / _RESULTS) as path:
+        path.write_bytes(json.format(json.encode(_results(manifest, grade))) + b"\n")
+    try:
+        page = render_feedback(manifest, grade)
+    except Exception:
+        # One student's odd text must not cost the class its files, nor leave an old page standing.
+        _log.exception("The feedback page of %s could not be made.", grade.student.key)
+        (folder / _FEEDBACK).unlink(missing_ok=True)
+        return
+    with _replacing(folder / _FEEDBACK) as path:
+        path.write_text(page, encoding="utf-8")
+
+
+def _results(manifest: Manifest, grade: Grade) -> object:
+    """The autograded part of the grade, so that it agrees with grades.csv after an override."""
+    questions = tuple(
+        replace(
+            each.result or QuestionResult(name=each.name, outcome="fault", score=None, possible=0),
+            score=each.score,
+            possible=each.possible,
+        )
+        for each in grade.questions
+        if each.result or each.override
+    )
+    result = replace(
+        grade.result,
+        total=grade.total,
+        questions=questions,
+        written=tuple(each.answer for each in grade.written if each.answer),
+        notes=grade.notes,
+    )
+    reasons = {each.name: each.override.comment for each in grade.questions if each.override}
+    return results_json(manifest, result, grade.penalty, overrides=reasons)
+
+
+@contextmanager
+def _writing(book: Gradebook) -> Iterator[None]:
+    try:
+        with book.writing_outputs():
+            yield
+    except OSError as error:
+        raise OttermarkError(
+            f"The files in {book.folder} cannot be written ({error.strerror}): mend that and run "
+            "`ottermark grade` again, as the grades so far are saved."
+        ) from error
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    # Writers take turns, so one fixed name will do, and the next run clears what a kill left.
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

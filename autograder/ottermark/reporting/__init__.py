@@ -1,0 +1,1 @@
+"""Grades as other programs read them: a spreadsheet, and Gradescope's results.json."""

@@ -1,0 +1,106 @@
+"""grades.csv: one row for each student."""
+
+import codecs
+import csv
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from ottermark.gradebook import Grade
+from ottermark.records.manifest import Manifest
+
+_FIRST = ("student", "status")
+_TOTALS = ("total", "possible")
+_LAST = (
+    *("penalty", "final", "final_possible", "cause", "notes"),
+    *("name", "lms_id", "sid", "email", "group", "submitted_at", "days_late"),
+)
+# Excel holds 32,767 characters in a cell, and spills the rest into the rows below.
+_MAX_TEXT = 8_000
+
+
+def write_grades_csv(manifest: Manifest, grades: Iterable[Grade], path: Path) -> None:
+    with TemporaryFile("w+", encoding="utf-8", newline="", dir=path.parent) as body:
+        writer = csv.writer(body)
+        plain = True
+
+        def write(row: list[str]) -> None:
+            nonlocal plain
+            plain = plain and all(cell.isascii() for cell in row)
+            writer.writerow(row)
+
+        write([_text(name) for name in _header(manifest)])
+        for grade in grades:
+            write(_row(grade))
+        body.seek(0)
+        with path.open("wb") as file:
+            # Excel needs this mark to read anything but ASCII, and scripts are better off without.
+            file.write(b"" if plain else codecs.BOM_UTF8)
+            shutil.copyfileobj(body.buffer, file)
+
+
+def _header(manifest: Manifest) -> list[str]:
+    taken = {*_FIRST, *_TOTALS, *_LAST}
+
+    def column(name: str, kind: str) -> str:
+        while name in taken:
+            name = f"{name} ({kind})"
+        taken.add(name)
+        return name
+
+    questions = [column(question.name, "question") for question in manifest.questions]
+    written = [column(question.name, "written") for question in manifest.written]
+    return [*_FIRST, *questions, *_TOTALS, *written, *_LAST]
+
+
+def _row(grade: Grade) -> list[str]:
+    student, receipt, penalty = grade.student, grade.receipt, grade.penalty
+    numbers = [
+        *(question.score for question in grade.questions),
+        grade.total,
+        grade.possible,
+        *(question.score for question in grade.written),
+        grade.penalty_points,
+        grade.final,
+        grade.final_possible,
+    ]
+    texts = [
+        grade.result.cause,
+        " ".join(_remarks(grade)),
+        student.name,
+        student.lms_id,
+        student.sid,
+        student.email,
+        student.group,
+        receipt.submitted_at.isoformat(timespec="seconds") if receipt.submitted_at else "",
+    ]
+    return [
+        _text(student.key),
+        grade.result.status,
+        *map(_number, numbers),
+        *map(_text, texts),
+        _number(penalty.days if penalty else None),
+    ]
+
+
+def _remarks(grade: Grade) -> Iterable[str]:
+    cause = grade.result.cause
+    yield from (text for text in grade.attention if not (cause and text.endswith(f": {cause}")))
+    if grade.waiting:
+        yield f"No final grade: {'; '.join(grade.waiting)}."
+    if names := [question.name for question in grade.questions if question.override]:
+        yield f"Overridden: {', '.join(names)}."
+    if grade.receipt.late:
+        yield "Flagged late by the LMS."
+    yield from grade.notes
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:.5f}".rstrip("0").rstrip(".")
+
+
+def _text(value: str) -> str:
+    """One line that no spreadsheet takes for a formula."""
+    line = " ".join(value[:_MAX_TEXT].replace("\0", "").splitlines())
+    return f"'{line}" if line.lstrip().startswith(("=", "+", "-", "@")) else line
