@@ -1,0 +1,144 @@
+"""Errors carried forward: what a later answer would be, given the student's earlier ones."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .blame import blame
+from .comparing import difference
+from .link import plain
+from .tolerance import EXACT, coarsest_step, rounding_step
+from .values import Absent, Remote, as_numbers, is_blank, is_function, is_table
+from .verdicts import CheckFailed, CheckFault
+
+
+class _Watched:
+    """A student's earlier function. Its first call is repeated nearby, to see if it is constant."""
+
+    def __init__(self, function: Remote) -> None:
+        self._function = function
+        self._first: list[Any] = []
+        self.varies = False
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        result = self._function(*args, **kwargs)
+        if not self._first:
+            self._first.append(result)
+            try:
+                nearby = self._function(
+                    *map(nudge, args), **{name: nudge(arg) for name, arg in kwargs.items()}
+                )
+            except CheckFailed:
+                nearby = result
+            self._compare(nearby)
+        self._compare(result)
+        return _as_argument(result)
+
+    def _compare(self, result: Any) -> None:
+        if not self.varies and not isinstance(self._first[0], Remote):
+            self.varies = difference(result, self._first[0], EXACT) is not None
+
+
+def nudge(value: Any, share: float = 0.07) -> Any:
+    """A nearby value of the same kind, which stays positive, or below 1, if it was."""
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, int | np.integer):
+        return value + 1
+    if isinstance(value, list | tuple):
+        items = [nudge(item, share) for item in value]
+        return items if isinstance(value, list) else tuple(items)
+    if isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f"):
+        return value * (1 - share) + share * (value == 0)
+    return value
+
+
+def is_degenerate(value: Any) -> bool:
+    """Whether a value is one that could be written down without doing the question."""
+    if value is None or isinstance(value, Absent) or is_blank(value):
+        return True
+    if is_table(value):
+        return bool(value.empty)
+    if isinstance(value, dict):
+        return all(map(is_degenerate, value.values()))
+    numbers = as_numbers(value)
+    if numbers is None:
+        return isinstance(value, bool) or (isinstance(value, str) and not value.strip())
+    if numbers.size == 0 or np.isnan(numbers).any() or not np.isfinite(numbers).any():
+        return True
+    first = numbers.flat[0]
+    return bool(first in (0, 1) if numbers.size == 1 else (numbers == first).all())
+
+
+def _as_argument(value: Any) -> Any:
+    """Lists of numbers become arrays, since a reference is written for those."""
+    if type(value) in (list, tuple) and (numbers := as_numbers(value)) is not None:
+        return np.array(value) if all(type(item) is int for item in value) else numbers
+    if isinstance(value, np.ndarray):
+        return value.item() if value.size == 1 else value.copy()
+    return value
+
+
+class Carried:
+    """The student's earlier answers, and the author's rule for going on from them."""
+
+    def __init__(self, earlier: Sequence[Any], by: Callable[..., Any] | None) -> None:
+        if not isinstance(earlier, list | tuple) or bool(earlier) != (by is not None):
+            raise CheckFault("follows_from (a list of earlier answers) and by go together.")
+        self._given = earlier
+        self._by = by
+        self._earlier: list[Any] = []
+
+    def __bool__(self) -> bool:
+        return self._by is not None
+
+    def leads_to(self, matches: Callable[[Any], bool], *, strictly: bool = False) -> bool:
+        """Whether the answer ``matches`` what follows. ``strictly`` refuses no earlier answer."""
+        values = [plain(value) for value in self._given]
+        if self._by is None or (not strictly and any(map(is_degenerate, values))):
+            return False
+        self._earlier = [_Watched(v) if is_function(v) else _as_argument(v) for v in values]
+        try:
+            found = matches(self._by(*self._earlier))
+        except CheckFailed:
+            return False
+        except Exception as error:
+            cause = error.__cause__ if isinstance(error, CheckFault) else error
+            # A wrong earlier answer may well be outside the rule's domain.
+            if not strictly and isinstance(cause, Exception):
+                if isinstance(cause, ValueError | ArithmeticError):
+                    return False
+                if blame(cause, {str(place): value for place, value in enumerate(values)}):
+                    return False
+                if any(map(is_function, values)) and isinstance(cause, TypeError | IndexError):
+                    return False
+            raise CheckFault("The rule given as `by` raised an error.") from error
+        watched = [value for value in self._earlier if isinstance(value, _Watched)]
+        return found and (strictly or all(function.varies for function in watched))
+
+    def slack(self, followed: Any) -> Any:
+        """How far ``followed`` could move if the earlier answers were rounded after being used."""
+        assert self._by is not None
+        centre = as_numbers(followed)
+        total: Any = 0.0
+        for place, value in enumerate(self._earlier if centre is not None else ()):
+            if not isinstance(value, float | np.ndarray) or np.asarray(value).dtype != float:
+                continue
+            numbers = np.atleast_1d(value)
+            steps = rounding_step(numbers, coarsest_step(numbers))
+            if numbers.size > 10 or not steps.all():
+                continue
+            for index in np.ndindex(numbers.shape):
+                moved = numbers.copy()
+                moved[index] += steps[index] / 2
+                arguments = list(self._earlier)
+                arguments[place] = _as_argument(moved)
+                try:
+                    shifted = as_numbers(plain(self._by(*arguments)))
+                except (ValueError, ArithmeticError):
+                    continue
+                if shifted is not None and centre is not None and shifted.shape == centre.shape:
+                    total = total + np.nan_to_num(np.abs(shifted - centre), posinf=0)
+        # An ill-conditioned rule must not let just any answer through.
+        return total if centre is None else np.minimum(total, 0.05 * np.nan_to_num(np.abs(centre)))

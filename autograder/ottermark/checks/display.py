@@ -1,0 +1,102 @@
+"""Shows the result of ``grader.check`` in a notebook, without Otter's doctest output."""
+
+import html
+import re
+import sys
+import weakref
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+from .wording import count
+
+
+@dataclass(frozen=True)
+class _Note:
+    message: str
+    hidden_points: float
+
+
+# By Otter's result and the index of the case. They are kept out of the result, which Otter pickles.
+_notes: "weakref.WeakKeyDictionary[Any, dict[int, _Note]]" = weakref.WeakKeyDictionary()
+
+
+def note(question: str, message: str, hidden_points: float) -> None:
+    """Remember the message for the case that Otter is running now."""
+    result = _result_in_progress()
+    if result is None or result.name != question:
+        return
+    _notes.setdefault(result, {})[len(result.test_case_results)] = _Note(message, hidden_points)
+    # IPython's formatters cannot be registered from here: Otter hides them while a doctest runs.
+    otter = sys.modules["otter.test_files"]
+    otter.TestFile._repr_html_ = _as_html
+    otter.TestFile._repr_pretty_ = lambda self, printer, _: printer.text(_as_text(self))
+    otter.GradingResults._repr_html_ = lambda self: "".join(map(_as_html, self.test_files))
+    otter.GradingResults._repr_pretty_ = lambda self, printer, _: printer.text(
+        "\n\n".join(map(_as_text, self.test_files))
+    )
+
+
+def _result_in_progress() -> Any:
+    """Otter tells a test nothing about its caller, so this looks up the stack."""
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        module = frame.f_globals.get("__name__", "")
+        if frame.f_code.co_name == "run" and module.startswith("otter.test_files."):
+            return frame.f_locals["self"]
+        frame = frame.f_back
+    return None
+
+
+def _summary(result: Any) -> tuple[str, list[tuple[bool, str, str]], str]:
+    """A heading; whether each case passed, its message and Otter's own output; a last line."""
+    notes = _notes.get(result, {})
+    lines = []
+    for place, outcome in enumerate(result.test_case_results):
+        case = outcome.test_case
+        authors = case.success_message if outcome.passed else case.failure_message
+        if place in notes:
+            message, output = " ".join(filter(None, [notes[place].message, authors])), ""
+        elif outcome.passed:
+            message, output = authors or f"{case.name} passed.", ""
+        else:
+            message = authors or f"{case.name} failed."
+            output = (outcome.message or "").removeprefix("❌ Test case failed\n")
+        lines.append((outcome.passed, message, output))
+    # A check with partial credit is several cases, which all have one message.
+    failed = {message for passed, message, _ in lines if not passed}
+    lines = [line for line in dict.fromkeys(lines) if not (line[0] and line[1] in failed)]
+    waiting = max((note.hidden_points for note in notes.values()), default=0)
+    heading = "not yet" if failed else "passes the checks so far" if waiting else "passed"
+    last = (
+        f"Still to be checked after you submit: {count(round(waiting, 2), 'point')}."
+        if waiting
+        else ""
+    )
+    return f"{result.name}: {heading}", lines, last
+
+
+def _as_text(result: Any) -> str:
+    heading, lines, last = _summary(result)
+    cases = (f"{'✓' if ok else '✗'} {message}\n{output}".strip() for ok, message, output in lines)
+    return "\n".join([heading, *cases, last]).strip()
+
+
+def _as_html(result: Any) -> str:
+    heading, lines, last = _summary(result)
+    colour = "#2e8540" if result.passed_all else "#d93025"
+    cases = "".join(
+        f"<div>{'✓' if passed else '✗'} {_with_code(message)}</div>"
+        + (f"<pre>{html.escape(output)}</pre>" if output else "")
+        for passed, message, output in lines
+    )
+    # The classes keep MathJax from reading a dollar sign in an answer as mathematics.
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore" '
+        f'style="border-left: 4px solid {colour}; padding: 0.3em 0.8em; line-height: 1.6">'
+        f"<strong>{html.escape(heading)}</strong>{cases}<div><em>{last}</em></div></div>"
+    )
+
+
+def _with_code(message: str) -> str:
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(message))

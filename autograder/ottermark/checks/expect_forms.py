@@ -1,0 +1,122 @@
+"""The methods of ``expect`` that check an answer's form and give nothing away."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .choices import is_several, picked, standard
+from .comparing import difference, not_numbers, table_form
+from .mistakes import rehearse
+from .slips import PERCENTAGE
+from .subject import Subject, comparison
+from .tolerance import DEFAULT
+from .values import Array, as_numbers
+from .wording import show, show_shape
+
+Self = TypeVar("Self", bound="FormChecks")
+
+_ROUNDING_ERROR = 1e-12
+
+
+class FormChecks(Subject):
+    @comparison
+    def number(self: Self) -> Self:
+        """One finite number, of any numeric type."""
+        self._one_number()
+        self._confirm("is a number.")
+        return self
+
+    @comparison
+    def probability(self: Self) -> Self:
+        """One number from 0 to 1."""
+        number = self._one_number()
+        if not -_ROUNDING_ERROR <= number <= 1 + _ROUNDING_ERROR:
+            slip = PERCENTAGE if 2 <= number <= 100 else ""
+            raise self._failure(f"A probability is from 0 to 1. {slip}".strip(), mistake=slip)
+        self._confirm("is a probability.")
+        return self
+
+    @comparison
+    def between(self: Self, low: float, high: float) -> Self:
+        """A number, or every number of an array, from ``low`` to ``high``."""
+        numbers = self._real_numbers("a number")
+        bounds = f"between {show(low)} and {show(high)}"
+        if not (numbers.size and ((numbers >= low) & (numbers <= high)).all()):
+            raise self._failure(f"It should be {bounds}.")
+        self._confirm(f"is {bounds}.")
+        return self
+
+    @comparison
+    def array(self: Self, shape: int | tuple[int | None, ...] | None = None) -> Self:
+        """Numbers in an array, list, tuple or Series. None in ``shape`` allows any length."""
+        numbers = self._real_numbers("an array of numbers")
+        if shape is None:
+            if not (numbers.ndim and numbers.size):
+                raise self._failure("Give an array of numbers.")
+            self._confirm("is an array of numbers.")
+            return self
+        wanted = tuple(shape) if isinstance(shape, tuple | list) else (int(shape),)
+        if not any(_fits(found, wanted) for found in (numbers.shape, numbers.squeeze().shape)):
+            raise self._failure(f"Give {show_shape(wanted)}, not {show_shape(numbers.shape)}.")
+        self._confirm(f"has {show_shape(wanted)}.")
+        return self
+
+    @comparison
+    def table(self: Self, columns: Iterable[Any] | None = None, rows: int | None = None) -> Self:
+        """A DataFrame with just these columns, in any order, and this many rows."""
+        if found := table_form(self._value, None if columns is None else list(columns), rows):
+            raise self._failure(found)
+        self._confirm("is a table of the right form.")
+        return self
+
+    @comparison
+    def one_of(self: Self, options: Iterable[Any], several: bool = False) -> Self:
+        """One of the options or, with ``several``, any number of them."""
+        options = sorted(options, key=str) if isinstance(options, set) else list(options)
+        known = set(map(standard, options))
+        chosen = picked(self._value, known, several)
+        if not chosen or not chosen <= known or (len(chosen) > 1 and not several):
+            how = "from" if several else "just one of" if is_several(self._value) else "one of"
+            raise self._failure(f"Choose {how} {', '.join(map(show, options))}.")
+        self._confirm("is among the options.")
+        return self
+
+    @comparison
+    def avoids(self: Self, mistakes: Mapping[str, Any]) -> Self:
+        """None of these wrong answers."""
+        named = self._mistakes(mistakes)
+
+        def is_same(value: Any, wrong: Any) -> bool:
+            return difference(self._expected(value), self._expected(wrong), DEFAULT) is None
+
+        if any(is_same(self._value, mistake.wrong) for mistake in named):
+            self._reject(self._failure(""), named, lambda wrong: is_same(self._value, wrong))
+            return self
+        if self._marking.rehearsal:
+            rehearse(named, lambda _: False, is_same)
+        self._confirm("avoids the usual mistakes.")
+        return self
+
+    def _real_numbers(self, wanted: str) -> Array:
+        numbers = as_numbers(self._value)
+        if numbers is None:
+            raise self._failure(not_numbers(self._value, wanted))
+        if np.iscomplexobj(numbers):
+            raise self._failure("That is complex. Look for the root of a negative number.")
+        return numbers
+
+    def _one_number(self) -> float:
+        numbers = self._real_numbers("a number")
+        if numbers.size != 1:
+            raise self._failure(f"Give a single number, not {show_shape(numbers.shape)}.")
+        if not np.isfinite(numbers).all():
+            raise self._failure("Give a finite number. Look for a division by 0, or a log of 0.")
+        return float(numbers.item())
+
+
+def _fits(shape: tuple[int, ...], wanted: tuple[int | None, ...]) -> bool:
+    return len(shape) == len(wanted) and all(
+        found > 0 if length is None else found == length
+        for found, length in zip(shape, wanted, strict=True)
+    )

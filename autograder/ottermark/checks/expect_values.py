@@ -1,0 +1,185 @@
+"""The methods of ``expect`` that compare an answer with the right one."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .blame import blame
+from .carrying import Carried, is_degenerate
+from .choices import is_several, picked, standard
+from .comparing import difference
+from .estimates import margin
+from .link import plain
+from .mistakes import rehearse
+from .slips import slips_from
+from .subject import CARRIED, Subject, comparison
+from .tolerance import EXACT, Tolerance
+from .values import as_numbers
+from .verdicts import CheckFailed, CheckFault
+from .wording import show
+
+Self = TypeVar("Self", bound="ValueChecks")
+Rule = Callable[..., Any] | None
+
+
+class ValueChecks(Subject):
+    @comparison
+    def close_to(
+        self: Self,
+        expected: Any,
+        rel: float | None = None,
+        abs: float | None = None,
+        up_to_sign: bool = False,
+        also: Iterable[Any] = (),
+        mistakes: Mapping[str, Any] | None = None,
+        follows_from: Sequence[Any] = (),
+        by: Rule = None,
+    ) -> Self:
+        """Numbers, arrays, tables or dictionaries of them, to a tolerance or rightly rounded."""
+        tolerance = Tolerance.of(rel, abs)
+        carried = Carried(follows_from, by)
+        self._compare([expected, *also], lambda _: tolerance, mistakes, carried, up_to_sign)
+        return self
+
+    @comparison
+    def equals(self: Self, expected: Any, mistakes: Mapping[str, Any] | None = None) -> Self:
+        """Counts, text, truth values, and lists or sets of them, exactly."""
+        self._compare([expected], lambda _: EXACT, mistakes, Carried((), None))
+        return self
+
+    @comparison
+    def estimates(
+        self: Self,
+        expected: Any,
+        standard_error: Any,
+        mistakes: Mapping[str, Any] | None = None,
+        follows_from: Sequence[Any] = (),
+        by: Rule = None,
+    ) -> Self:
+        """A Monte Carlo estimate. An honest one fails less than once in a million."""
+        errors = (expected, standard_error)
+        allowed = self._marking.memory.recall(
+            "margin", errors, lambda: margin(*map(self._expected, errors))
+        )
+        tolerance = Tolerance(absolute=allowed)
+
+        def tolerance_for(target: Any) -> Tolerance:
+            fits = np.shape(as_numbers(target)) == allowed.shape  # type: ignore[arg-type]
+            return tolerance if fits else Tolerance(absolute=allowed.min())
+
+        self._compare([expected], tolerance_for, mistakes, Carried(follows_from, by))
+        return self
+
+    @comparison
+    def chooses(
+        self: Self,
+        right: Any,
+        feedback: Mapping[Any, str] | None = None,
+        follows_from: Sequence[Any] = (),
+        by: Rule = None,
+    ) -> Self:
+        """The right option or, given a collection, exactly the right options."""
+        right = self._expected(right)
+        carried = Carried(follows_from, by)
+        comments = {standard(option): text for option, text in (feedback or {}).items()}
+        wanted = picked(right, set(), several=False)
+        chosen = picked(self._value, wanted | set(comments), is_several(right))
+
+        def follows(option: Any) -> bool:
+            return chosen == picked(plain(option), set(), several=False)
+
+        if chosen == wanted:
+            self._rehearse_carrying(carried, follows)
+            self._confirm(" ".join(["is right.", *filter(None, map(comments.get, sorted(chosen)))]))
+        elif carried.leads_to(follows):
+            self._confirm(CARRIED)
+        else:
+            comment = " ".join(filter(None, map(comments.get, sorted(chosen - wanted))))
+            if len(chosen) > 1 and not is_several(right):
+                comment, advice = "", "Choose just one option."
+            elif chosen < wanted:
+                advice = "There is more to choose."
+            else:
+                advice = "That is not the right choice."
+            self._marking.subject = chosen if len(chosen) != 1 else min(chosen)
+            raise self._failure(comment or advice, f"Expected {show(right)}.", comment)
+        return self
+
+    @comparison
+    def satisfies(self: Self, function: Callable[[Any], Any], message: str) -> Self:
+        """The author's own test of the plain value. ``message`` is shown when it is false."""
+        try:
+            result = function(self._value)
+        except (CheckFailed, CheckFault):
+            raise
+        except AssertionError:
+            result = False
+        except Exception as error:
+            if (failure := blame(error, {self._label: self._value})) is None:
+                raise CheckFault("The function given to satisfies raised an error.") from error
+            raise self._failure(message, failure.detail) from error
+        if isinstance(result, np.ndarray):
+            result = result.size and result.all()
+        if not result:
+            raise self._failure(message)
+        self._confirm("meets the question's condition.")
+        return self
+
+    def _compare(
+        self,
+        accepted: list[Any],
+        tolerance_for: Callable[[Any], Tolerance],
+        named: Mapping[str, Any] | None,
+        carried: Carried,
+        up_to_sign: bool = False,
+    ) -> None:
+        mistakes = self._mistakes(named)
+        is_fixed = self._marking.memory.is_constant(accepted[0])
+        accepted = [self._expected(target) for target in accepted]
+        expected = accepted[0]
+        if not is_fixed:
+            self._require_substance(expected)
+        if expected is None:
+            raise CheckFault("The expected value is None. Does the reference lack a return?")
+
+        def is_same(value: Any, target: Any, slack: Any = None) -> bool:
+            target = self._expected(target)
+            tolerance = tolerance_for(target)
+            if slack is not None:
+                tolerance = replace(tolerance, absolute=tolerance.absolute + slack)
+            if difference(value, target, tolerance) is None:
+                return True
+            numbers = as_numbers(target) if up_to_sign else None
+            return numbers is not None and difference(value, -numbers, tolerance) is None
+
+        def is_right(value: Any) -> bool:
+            return any(is_same(value, target) for target in accepted)
+
+        def follows(target: Any) -> bool:
+            target = plain(target)
+            if is_degenerate(target):
+                return False
+            return is_same(self._value, target) or is_same(
+                self._value, target, carried.slack(target)
+            )
+
+        if is_right(self._value):
+            if self._marking.rehearsal:
+                rehearse(mistakes, lambda w: is_right(plain(w)), lambda a, b: is_same(plain(a), b))
+                self._rehearse_carrying(carried, lambda t: is_right(plain(t)) or follows(t))
+            self._confirm("is right.")
+        elif carried.leads_to(follows):
+            self._confirm(CARRIED)
+        else:
+            advice = difference(self._value, expected, tolerance_for(expected)) or ""
+            # A wide tolerance would find a slip in almost any wrong answer.
+            slips = (
+                message
+                for message, wrong in slips_from(expected)
+                if difference(self._value, wrong, Tolerance(rel=0.02)) is None
+                and is_same(self._value, wrong)
+            )
+            failure = self._failure(advice, f"Expected {show(expected, 9)}.")
+            self._reject(failure, mistakes, lambda wrong: is_same(self._value, wrong), slips)

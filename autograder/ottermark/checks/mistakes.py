@@ -1,0 +1,55 @@
+"""Wrong answers that the author has named."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .values import is_blank
+from .verdicts import CheckFault
+
+
+@dataclass(frozen=True)
+class Partly:
+    """A wrong answer that earns a share of the check's points."""
+
+    wrong: Any
+    credit: float
+
+
+@dataclass(frozen=True)
+class Mistake:
+    message: str
+    wrong: Any
+    credit: float = 0
+
+
+def read_mistakes(named: Mapping[str, Any] | None) -> list[Mistake]:
+    mistakes = []
+    for message, wrong in (named or {}).items():
+        if not isinstance(message, str):
+            raise CheckFault("Mistakes are written {message: wrong answer}, the message first.")
+        if is_blank(wrong.wrong if isinstance(wrong, Partly) else wrong):
+            continue  # It is built from an earlier answer that the student has not given.
+        if not isinstance(wrong, Partly):
+            mistakes.append(Mistake(message, wrong))
+        elif 0 < wrong.credit < 1:
+            mistakes.append(Mistake(message, wrong.wrong, float(wrong.credit)))
+        else:
+            raise CheckFault("Partial credit is a share of the points, above 0 and below 1.")
+    return mistakes
+
+
+def rehearse(
+    mistakes: list[Mistake],
+    is_right: Callable[[Any], bool],
+    is_same: Callable[[Any, Any], bool],
+) -> None:
+    """Make each mistake, and see that it fails with its own message."""
+    for place, mistake in enumerate(mistakes):
+        if is_right(mistake.wrong):
+            raise CheckFault(f"The mistake {mistake.message!r} passes as a right answer.")
+        for earlier in mistakes[:place]:
+            if is_same(mistake.wrong, earlier.wrong):
+                raise CheckFault(
+                    f"The mistake {mistake.message!r} gets the message {earlier.message!r}."
+                )

@@ -1,0 +1,51 @@
+"""Common slips, recognised with no work from the author."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from .values import Array, as_numbers
+
+MISSING_RETURN = "Is a `return` missing, or is the result printed instead of returned?"
+PERCENTAGE = "That looks like a percentage. Give a fraction of 1: 25% is written 0.25."
+
+
+def _complement(right: Array) -> Array | None:
+    return 1 - right if ((right >= 1e-4) & (right <= 1)).all() else None
+
+
+def _positive(change: Callable[[Array], Array]) -> Callable[[Array], Array | None]:
+    return lambda right: change(right) if (right > 0).all() else None
+
+
+SLIPS: dict[str, Callable[[Array], Array | None]] = {
+    "The sign is the wrong way round.": np.negative,
+    PERCENTAGE: lambda right: right * 100,
+    "That is 100 times too small. Is a percentage wanted?": lambda right: right / 100,
+    "That is the complement: one minus what was asked for.": _complement,
+    "That is the reciprocal. Is a ratio upside down?": lambda right: 1 / right,
+    "The values are in the opposite order.": lambda right: right[::-1] if right.ndim == 1 else None,
+    "Rows and columns are swapped.": lambda right: right.T if right.ndim == 2 else None,
+    "That is the square of what was asked for, as a variance is of a standard deviation.": (
+        _positive(np.square)
+    ),
+    "That is the square root of what was asked for, as a standard deviation is of a variance.": (
+        _positive(np.sqrt)
+    ),
+    "That is the logarithm of what was asked for.": _positive(np.log),
+    "That looks like a logarithm to base 10. The natural logarithm is `np.log`.": lambda right: (
+        right / np.log(10)
+    ),
+}
+
+
+def slips_from(expected: Any) -> Iterator[tuple[str, Array]]:
+    """Each slip's message and the value that it would give. A 0 or a 1 shows nothing."""
+    right = as_numbers(expected)
+    if right is None or np.iscomplexobj(right):
+        return
+    for message, change in SLIPS.items():
+        wrong = change(right)
+        if wrong is not None and np.isfinite(wrong).all() and ((wrong != 0) & (wrong != 1)).any():
+            yield message, wrong

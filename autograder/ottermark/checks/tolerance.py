@@ -1,0 +1,75 @@
+"""When two numbers count as the same."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .values import Array
+from .verdicts import CheckFault
+
+DEFAULT_REL = 1e-5
+# Allowed beside an expected 0, as a share of the smallest other expected value (at most 1).
+_NEAR_ZERO = 1e-12
+# A rounded number is a whole number of steps, to the precision of a float32.
+_ON_GRID = 2e-7
+# Roundings finer than this many places past the coarsest are within DEFAULT_REL anyway.
+_FINER_PLACES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Tolerance:
+    """``absolute`` may be an array that matches the expected one."""
+
+    rel: float = DEFAULT_REL
+    absolute: Any = 0.0
+    rounding: bool = True
+
+    @classmethod
+    def of(cls, rel: float | None, absolute: Any = None) -> "Tolerance":
+        """An author's settings. One who asks for more than the default wants no rounding."""
+        if rel is None and absolute is None:
+            return DEFAULT
+        rel = DEFAULT_REL if rel is None else rel
+        absolute = np.asarray(0.0 if absolute is None else absolute, dtype=float)
+        if not (0 <= rel < 1 and np.isfinite(absolute).all() and (absolute >= 0).all()):
+            raise CheckFault("rel must be from 0 to below 1, and abs finite and not negative.")
+        return cls(rel, absolute, rounding=rel >= DEFAULT_REL)
+
+    def accepts(self, value: Array, expected: Array) -> Array:
+        """Element by element, for arrays of one shape."""
+        gap, size = np.abs(value - expected), np.abs(expected)
+        allowed = np.maximum(self.rel * size, self.absolute)
+        close: Array = (gap <= allowed) & (gap < np.inf)
+        if close.all():
+            return close
+        close = close | (value == expected) | (np.isnan(value) & np.isnan(expected))
+        if not size.all():
+            close = close | ((size == 0) & (gap <= _NEAR_ZERO * size[size > 0].min(initial=1)))
+        if self.rounding and not close.all() and np.isrealobj(value) and np.isrealobj(expected):
+            step = rounding_step(value, coarsest_step(expected))
+            close = close | ((step > 0) & (gap <= step / 2 + allowed) & (value != 0))
+        return close
+
+
+DEFAULT = Tolerance()
+# Leaves room only for the last bits of a float, so that 0.1 + 0.2 equals 0.3.
+EXACT = Tolerance(rel=1e-14, rounding=False)
+
+
+def coarsest_step(number: Array) -> Array:
+    """The last place kept by three figures, or by three decimals where that leaves two figures."""
+    size = np.abs(number)
+    step: Array = 10.0 ** (np.floor(np.log10(size)) - 2)
+    return np.where((size >= 0.00995) & (size < 0.1), 1e-3, step)
+
+
+def rounding_step(number: Array, coarsest: Array) -> Array:
+    """The largest step, up to ``coarsest``, that a number may have been rounded to. Else 0."""
+    found = np.zeros(np.shape(number))
+    for places in reversed(range(_FINER_PLACES)):
+        step = coarsest / 10**places
+        steps = number / step
+        slack = np.minimum(_ON_GRID * np.abs(steps), 0.01)
+        found = np.where(np.abs(steps - np.rint(steps)) <= slack, step, found)
+    return found
