@@ -84,7 +84,7 @@ class Subject:
         for name, value in self._marking.inputs.items():
             if is_degenerate(expected) and is_degenerate(value):
                 raise CheckFailed(
-                    f"`{self._label}` builds on `{name}`, which is {show(value)}. Answer that first."
+                    f"`{self._label}` builds on `{name}`, which is {show(value)}. Do that first."
                 )
 
     def _mistakes(self, named: Mapping[str, Any] | None) -> list[Mistake]:
