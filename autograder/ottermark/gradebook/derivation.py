@@ -60,16 +60,20 @@ def derive(facts: Facts, stored: Stored, student: Student) -> Grade:
     outdated = receipt.bundle != facts.bundle
     waiting = list(_gaps(manifest, questions, written))
 
+    written_total = _sum(grade.score for grade in written)
     earned = _sum(grade.score for grade in questions)
     total, possible = None if earned is None else manifest.total(earned), manifest.possible
+    overridden = any(grade.override for grade in questions)
     if _on_another_scale(manifest, questions):
-        untouched = not any(grade.override for grade in questions)
-        total, possible = result.total if untouched else None, result.possible
-    written_total = _sum(grade.score for grade in written)
+        total, possible = None if overridden else result.total, result.possible
+    elif result.total is None and not (overridden if questions else written_total is not None):
+        # Only staff can give a score where the judge gave none.
+        total = None
+        waiting = waiting or ["the grader gave no total"]
     written_possible = round(sum(grade.possible for grade in written), 5)
     final_possible = round(manifest.possible + written_possible, 5)
 
-    attention = list(_concerns(stored, questions, written, outdated))
+    attention = list(_concerns(stored, questions, written, total, outdated))
     penalty_points: float | None
     try:
         ids = (name for member in stored.team for name in student_ids(member))
@@ -189,13 +193,11 @@ def _concerns(
     stored: Stored,
     questions: Sequence[QuestionGrade],
     written: Sequence[WrittenGrade],
+    total: float | None,
     outdated: bool,
 ) -> Iterator[str]:
     result = stored.result
-    unsettled = any(g.score is None for g in questions) or any(
-        g.state == "missing" for g in written
-    )
-    if result.total is None and unsettled:
+    if result.total is None and (total is None or any(g.state == "missing" for g in written)):
         what = "Unreadable" if result.status == "unreadable" else "Grader's fault"
         yield f"{what}: {result.cause}"
     if stored.receipt.setback:

@@ -77,8 +77,8 @@ class Recorder(Gradebook):
         grade = earlier[0]
         if grade.result.status == "fault" or _inputs(grade.receipt) != _inputs(receipt):
             return False
-        receipt = _dated(replace(receipt, code=grade.receipt.code), grade.receipt)
-        if receipt != grade.receipt or set(team) != set(grade.team):
+        receipt = _dated(replace(receipt, code=grade.receipt.code), team, grade.receipt)
+        if receipt != grade.receipt or set(_identified(team, earlier)) != set(grade.team):
             with self._transaction("IMMEDIATE"):
                 self._put_receipt(self._seat(team, earlier, grade), receipt)
         return True
@@ -96,7 +96,7 @@ class Recorder(Gradebook):
             before = before or next(iter(earlier), None)
             submission = self._seat(team, earlier, before)
             if before is not None:
-                receipt = _dated(receipt, before.receipt)
+                receipt = _dated(receipt, team, before.receipt)
                 if _is_worse(result, before.result):
                     self._put_receipt(submission, replace(before.receipt, setback=result.cause))
                     return
@@ -139,7 +139,7 @@ class Recorder(Gradebook):
         db.executemany(
             "INSERT INTO students (key, submission, student) VALUES (?1, ?2, ?3) "
             "ON CONFLICT (key) DO UPDATE SET submission = ?2, student = ?3",
-            [(student.key, submission, _text(student)) for student in team],
+            [(student.key, submission, _text(student)) for student in _identified(team, earlier)],
         )
         return submission
 
@@ -169,11 +169,17 @@ def _inputs(receipt: Receipt) -> object:
     return receipt.files, receipt.bundle, receipt.version, receipt.cell_timeout
 
 
-def _dated(receipt: Receipt, earlier: Receipt) -> Receipt:
-    """The same files, copied out of their download, were still sent when they were."""
-    if receipt.files == earlier.files and receipt.submitted_at is None and not receipt.late:
-        return replace(receipt, submitted_at=earlier.submitted_at)
-    return receipt
+def _dated(receipt: Receipt, team: Sequence[Student], earlier: Receipt) -> Receipt:
+    """A file that staff copied out of a download, perhaps to repair it, keeps its lateness."""
+    if receipt.submitted_at or receipt.late or any(student.lms for student in team):
+        return receipt
+    return replace(receipt, submitted_at=earlier.submitted_at, late=earlier.late)
+
+
+def _identified(team: Sequence[Student], earlier: Sequence[Grade]) -> list[Student]:
+    """Such a file has only a key, which must not erase the ids that the export needs."""
+    known = {grade.student.key: grade.student for grade in earlier if grade.student.lms}
+    return [student if student.lms else known.get(student.key, student) for student in team]
 
 
 def _is_worse(result: Result, earlier: Result) -> bool:

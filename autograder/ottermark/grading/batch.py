@@ -13,7 +13,9 @@ from msgspec.structs import replace
 from ottermark.errors import Unreadable
 from ottermark.gradebook import Receipt, Recorder, digest
 from ottermark.grading.summary import Move, score_moves
-from ottermark.intake import read_submission
+from ottermark.intake import SentFile, read_submission
+from ottermark.intake.files import without_clutter
+from ottermark.intake.limits import TOTAL_BYTES
 from ottermark.lms.downloads import Entry
 from ottermark.outputs import refresh_students
 from ottermark.records.result import Result
@@ -49,7 +51,7 @@ class Batch:
                 late=entry.late,
                 notes=tuple(map(encodable, entry.notes)),
             )
-            if not receipt.files or not book.keep(entry.students, receipt):
+            if not book.keep(entry.students, receipt):
                 self._pending[entry.students[0].key] = entry, receipt
         self.size = len(self._pending)
 
@@ -100,7 +102,7 @@ class Batch:
 
     def _save(self, key: str, result: Result) -> str:
         entry, receipt = self._pending.pop(key)
-        receipt = replace(receipt, code=receipt.code or receipt.files or "unread")
+        receipt = replace(receipt, code=receipt.code or receipt.files)
         earlier = self._book.earlier(entry.students)
         try:
             self._book.save(entry.students, receipt, result)
@@ -118,14 +120,19 @@ def encodable(text: str) -> str:
 
 
 def _files_digest(entry: Entry) -> str:
-    """Empty where a file cannot be read. Intake then names the cause, and the next run retries."""
+    # Intake refuses a sum past its limit, which must not be unpacked here either.
+    files = without_clutter(entry.files)
+    too_large = sum(file.size for file in files) > TOTAL_BYTES
+    contents = [(file.name, file.size, "" if too_large else _hash(file)) for file in files]
+    return digest(encodable(repr([entry.problem, sorted(contents)])))
+
+
+def _hash(file: SentFile) -> str:
     try:
-        files = [
-            (encodable(file.name), hashlib.sha256(file.read()).hexdigest()) for file in entry.files
-        ]
-    except Exception:
-        return ""
-    return digest([encodable(entry.problem), sorted(files)])
+        return hashlib.sha256(file.read()).hexdigest()
+    except Exception as error:
+        # Intake meets the same error, and makes a row of it.
+        return repr(error)
 
 
 def _code_digest(submission: Submission) -> str:

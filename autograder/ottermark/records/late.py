@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta, timezone
-from typing import Annotated, Literal
+from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from msgspec import Meta, Struct
@@ -20,10 +20,10 @@ class Extension(Struct, frozen=True, forbid_unknown_fields=True):
 
     until: datetime | None = None
     days: Days | None = None
-    waived: Literal[True] | None = None
+    waived: bool = False
 
     def __post_init__(self) -> None:
-        if [self.until, self.days, self.waived].count(None) != 2:
+        if [self.until, self.days, self.waived or None].count(None) != 2:
             raise ValueError("An extension takes exactly one of `until`, `days` and `waived`")
 
 

@@ -1,11 +1,9 @@
 """grades.csv: one row for each student."""
 
-import codecs
 import csv
-import shutil
+import io
 from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from ottermark.gradebook import Grade
 from ottermark.records.manifest import Manifest
@@ -21,23 +19,13 @@ _MAX_TEXT = 8_000
 
 
 def write_grades_csv(manifest: Manifest, grades: Iterable[Grade], path: Path) -> None:
-    with TemporaryFile("w+", encoding="utf-8", newline="", dir=path.parent) as body:
-        writer = csv.writer(body)
-        plain = True
-
-        def write(row: list[str]) -> None:
-            nonlocal plain
-            plain = plain and all(cell.isascii() for cell in row)
-            writer.writerow(row)
-
-        write([_text(name) for name in _header(manifest)])
-        for grade in grades:
-            write(_row(grade))
-        body.seek(0)
-        with path.open("wb") as file:
-            # Excel needs this mark to read anything but ASCII, and scripts are better off without.
-            file.write(b"" if plain else codecs.BOM_UTF8)
-            shutil.copyfileobj(body.buffer, file)
+    table = io.StringIO(newline="")
+    writer = csv.writer(table)
+    writer.writerow(map(_text, _header(manifest)))
+    writer.writerows(map(_row, grades))
+    text = table.getvalue()
+    # Excel needs a byte-order mark to read anything but ASCII, and scripts are better off without.
+    path.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))
 
 
 def _header(manifest: Manifest) -> list[str]:
@@ -85,8 +73,7 @@ def _row(grade: Grade) -> list[str]:
 
 
 def _remarks(grade: Grade) -> Iterable[str]:
-    cause = grade.result.cause
-    yield from (text for text in grade.attention if not (cause and text.endswith(f": {cause}")))
+    yield from grade.attention
     if grade.waiting:
         yield f"No final grade: {'; '.join(grade.waiting)}."
     if names := [question.name for question in grade.questions if question.override]:
