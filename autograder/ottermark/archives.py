@@ -1,14 +1,15 @@
 """Reading zips that nobody has vouched for."""
 
+import io
 import re
 import stat
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 from ottermark.errors import OttermarkError
 
@@ -24,6 +25,7 @@ _DAMAGE = (
     RuntimeError,
     OverflowError,
 )
+_ENTRY = b"PK\x01\x02"
 _DRIVE = re.compile(r"[A-Za-z]:/")
 
 
@@ -53,14 +55,37 @@ class Member:
             raise BadArchive(f"In {self._label}, {self.name} is damaged.") from error
 
 
+class _Listing(io.BufferedReader):
+    """Counts entries as zipfile reads their list, of which it would otherwise build the whole."""
+
+    limit: int | None = None
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        if self.limit is not None and data.count(_ENTRY) > self.limit:
+            raise _TooMany
+        return data
+
+
+class _TooMany(Exception):
+    pass
+
+
 @contextmanager
-def open_zip(source: Path | IO[bytes], label: str) -> Iterator[list[Member]]:
+def open_zip(source: Path | bytes, label: str, max_entries: int) -> Iterator[list[Member]]:
     """The files of a zip, unread. Messages call the zip ``label``."""
-    try:
-        archive = zipfile.ZipFile(source)
-    except _DAMAGE as error:
-        raise BadArchive(f"{label} is not a zip file, or is damaged or cut short.") from error
-    with archive:
+    with ExitStack() as stack:
+        try:
+            raw: Any = io.BytesIO(source) if isinstance(source, bytes) else io.FileIO(source)
+            stream = stack.enter_context(_Listing(raw))
+            stream.limit = max_entries
+            archive = stack.enter_context(zipfile.ZipFile(stream))
+            stream.limit = None
+        except _TooMany:
+            message = f"{label} lists more than the limit of {max_entries:,} entries."
+            raise BadArchive(message) from None
+        except _DAMAGE as error:
+            raise BadArchive(f"{label} is not a zip file, or is damaged or cut short.") from error
         members = (
             Member(archive, info, label)
             for info in archive.infolist()
@@ -71,9 +96,7 @@ def open_zip(source: Path | IO[bytes], label: str) -> Iterator[list[Member]]:
 
 def extract(path: Path, folder: Path, *, max_files: int, max_bytes: int) -> None:
     """Unpack a zip into an empty folder. Nothing is written if it is unsafe or past a limit."""
-    with open_zip(path, str(path)) as members:
-        if len(members) > max_files:
-            raise BadArchive(f"{path} holds more than the limit of {max_files:,} files.")
+    with open_zip(path, str(path), max_files) as members:
         if sum(member.size for member in members) > max_bytes:
             raise BadArchive(f"{path} unpacks to more than the limit of {max_bytes // MB:,} MB.")
         for member in members:

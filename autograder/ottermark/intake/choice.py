@@ -1,9 +1,25 @@
 """Choosing the one document to grade. A real tie is named, never guessed."""
 
+from collections.abc import Sequence
+from contextlib import ExitStack
+
 from ottermark.errors import Unreadable
+from ottermark.intake.files import SentFile
 from ottermark.intake.identity import Identity
 from ottermark.intake.search import Found, Search
 from ottermark.records.manifest import Manifest
+
+
+def resemblance(files: Sequence[SentFile], manifest: Manifest) -> int:
+    """How surely the files are an attempt at this assignment, on the scale of ``strength``."""
+    with ExitStack() as stack:
+        search = Search(manifest, stack)
+        try:
+            search.add(files)
+        except Unreadable:
+            return 0
+    strengths = (Identity(found.document, manifest).strength for found in search.found)
+    return max(strengths, default=int(bool(search.failures)))
 
 
 def choose(search: Search, manifest: Manifest) -> tuple[Found, Identity, list[str]]:

@@ -88,6 +88,17 @@ def files_at(path: Path) -> list[SentFile]:
     return sorted(found, key=lambda file: file.name)
 
 
+def subfolders(path: Path) -> list[str]:
+    """The names of the visible folders in a folder, less clutter and Python environments."""
+    return [
+        _printable(child.name)
+        for child in os.scandir(path)
+        if child.is_dir(follow_symlinks=False)
+        and not (child.name.startswith(".") or _is_clutter(child.name.lower()))
+        and not any(os.path.exists(child.path + sign) for sign in _ENVIRONMENT_SIGNS)
+    ]
+
+
 def files_in(members: Iterable[Member]) -> list[SentFile]:
     """The files of an open zip."""
     return [SentFile(member.name, member.size, member.read, member.hazard) for member in members]

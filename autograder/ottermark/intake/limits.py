@@ -9,9 +9,9 @@ FILES = 2_000
 ZIP_ENTRIES = 50_000
 ZIP_DEPTH = 3
 # Notebooks and scripts, among which the one to grade is sought.
-DOCUMENTS = 200
+DOCUMENTS = 500
 
-SCRIPT_BYTES = 5 * MB
+SCRIPT_BYTES = 10 * MB
 CELLS = 10_000
 LINES = 200_000
 JSON_VALUES = 5_000_000

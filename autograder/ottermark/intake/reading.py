@@ -76,7 +76,10 @@ def _assemble(
     ]
     answers = {}
     for question in manifest.written:
-        answers[question.name], note = find_answer(alignment, question, document.is_script)
+        answer, note = find_answer(alignment, question, document.is_script)
+        # A blank answer scores 0 unseen. One that is left out waits for a person.
+        if answer is not None:
+            answers[question.name] = answer
         notes += [note] if note else []
     answering: set[int] = set()
     for indices in answers.values():

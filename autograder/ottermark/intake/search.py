@@ -1,6 +1,5 @@
 """Searching what a student sent, zips included, for notebooks and scripts."""
 
-import io
 import posixpath
 import re
 from collections.abc import Sequence
@@ -23,8 +22,12 @@ HANDOUT_FOLDERS = frozenset({"ottermark_checks", "tests"})
 
 # Browsers and editors add such endings to a notebook's name, or drop its own.
 _DISGUISES = frozenset({"", ".json", ".txt"})
-_ZIP_START, _ZIP_ENTRY = b"PK\x03\x04", b"PK\x01\x02"
+_ZIP_START = b"PK\x03\x04"
 _CODE_LINE = re.compile(r"^(?:import \w|from \S+ import |def \w|# In ?\[|# ?%%)", re.MULTILINE)
+
+
+class _Spent(Unreadable):
+    """A limit on the whole submission has been reached, so that the search must end."""
 
 
 class Found(Struct, frozen=True):
@@ -55,7 +58,7 @@ class Search:
         self.others: list[str] = []
         self._stack = stack
         self._staff_files = tuple(f"/{name}" for name in manifest.files)
-        self._files = self._bytes = self._entries = self._documents = 0
+        self._files = self._bytes = self._entries = self._documents = self._script_bytes = 0
 
     def add(
         self, files: Sequence[SentFile], around: Sequence[SentFile] = (), zips: tuple[str, ...] = ()
@@ -68,6 +71,8 @@ class Search:
                 continue
             try:
                 self._look_at(file, neighbours, zips)
+            except _Spent:
+                raise
             except (Unreadable, BadArchive) as error:
                 (self.script_failures if file.suffix == ".py" else self.failures).append(str(error))
 
@@ -84,6 +89,20 @@ class Search:
             )
         self._files, self._bytes = count, size
 
+    def _count_document(self, file: SentFile) -> None:
+        self._documents += 1
+        self._script_bytes += file.size if file.suffix == ".py" else 0
+        if self._documents > limits.DOCUMENTS:
+            raise _Spent(
+                f"The submission holds more than the limit of {limits.DOCUMENTS:,} notebooks "
+                "and scripts."
+            )
+        if self._script_bytes > limits.SCRIPT_BYTES:
+            raise _Spent(
+                f"The submission's scripts are larger than the limit of "
+                f"{limits.SCRIPT_BYTES // MB} MB."
+            )
+
     def _look_at(
         self, file: SentFile, neighbours: Sequence[SentFile], zips: tuple[str, ...]
     ) -> None:
@@ -98,12 +117,7 @@ class Search:
         if suffix == ".zip" or (data.startswith(_ZIP_START) and suffix in (".ipynb", "")):
             self._unpack(file, data, [other for other in neighbours if other is not file], zips)
         elif is_named or b'"cell_type"' in data or file.name.lower().endswith(".py.txt"):
-            self._documents += 1
-            if self._documents > limits.DOCUMENTS:
-                raise Unreadable(
-                    f"The submission holds more than the limit of {limits.DOCUMENTS} notebooks "
-                    "and scripts."
-                )
+            self._count_document(file)
             self.found.append(Found(_parse(file, data), file, neighbours, zips))
         else:
             self.others.append(file.name)
@@ -118,19 +132,16 @@ class Search:
             raise Unreadable(
                 f"{file.name} is nested deeper than the limit of {limits.ZIP_DEPTH} zips."
             )
-        # zipfile builds its whole list of entries before anything can be counted.
-        self._entries += data.count(_ZIP_ENTRY)
+        members = self._stack.enter_context(open_zip(data, file.name, limits.ZIP_ENTRIES))
+        self._entries += len(members)
         if self._entries > limits.ZIP_ENTRIES:
-            raise Unreadable(
-                f"{file.name} lists more than the limit of {limits.ZIP_ENTRIES:,} entries."
-            )
-        members = self._stack.enter_context(open_zip(io.BytesIO(data), file.name))
+            raise _Spent(f"The zips list more than the limit of {limits.ZIP_ENTRIES:,} entries.")
         folder = posixpath.dirname(file.name)
         inside = [one.renamed(posixpath.join(folder, one.name)) for one in files_in(members)]
         try:
             self.add(inside, around, (*zips, file.base_name))
         except Unreadable as error:
-            raise Unreadable(f"{file.name} is refused. {error}") from error
+            raise type(error)(f"{file.name} is refused. {error}") from error
 
 
 def _parse(file: SentFile, data: bytes) -> Document:

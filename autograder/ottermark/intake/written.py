@@ -9,8 +9,8 @@ _OTTERS_LINES = frozenset({_PLACEHOLDER, "...", "<!-- BEGIN QUESTION -->", "<!--
 
 def find_answer(
     alignment: Alignment, question: WrittenQuestion, is_script: bool
-) -> tuple[list[int], str]:
-    """The indices of the answer's cells, and a note if they may be the wrong ones."""
+) -> tuple[list[int] | None, str]:
+    """The indices of the answer's cells, or None if it is lost, and a note on any doubt."""
     span = range(question.start, question.stop)
     found = [h for h in span if h in alignment.position and not _is_boilerplate(alignment, h)]
     region = {alignment.position[h] for h in span if h in alignment.position}
@@ -21,19 +21,19 @@ def find_answer(
     if not found or (question.start not in found and not _is_boilerplate(alignment, span[0])):
         region.update(_following(alignment, alignment.last_before(question.start)))
     answer = [index for index in sorted(region) if _is_own(alignment, index, span, is_script)]
-    if found and (answer or not _next_cell_is_edited(alignment, question)):
-        return answer, ""
-    if found:
-        return [], (
-            f"The answer to {question.name} is blank, but the cell after it was edited; "
-            "look for the answer there."
-        )
-    if answer:
+    if not found and not answer:
+        return None, f"The cells of {question.name} were not found; look for it in the file."
+    if not found:
         return answer, (
             f"The cells of {question.name} were not found, so its answer is taken from where "
-            "they should be; compare it with the file."
+            "they should be."
         )
-    return [], f"The cells of {question.name} were not found; look for its answer in the file."
+    if not answer and _next_cell_is_edited(alignment, question):
+        return [alignment.position[question.stop]], (
+            f"The cell for {question.name} is blank, so its answer is taken from the next cell, "
+            "which was edited."
+        )
+    return answer, ""
 
 
 def _is_boilerplate(alignment: Alignment, origin: int) -> bool:

@@ -1,0 +1,1 @@
+"""From an LMS's download to its grade file."""

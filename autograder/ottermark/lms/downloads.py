@@ -1,0 +1,94 @@
+"""Finding the students and their files in whatever ``grade`` is given."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from ottermark.archives import BadArchive, open_zip
+from ottermark.intake import SentFile, files_at
+from ottermark.intake.files import files_in, subfolders, without_clutter
+from ottermark.lms.canvas import read_canvas
+from ottermark.lms.entries import Download, Entry
+from ottermark.lms.gradescope import read_gradescope
+from ottermark.lms.keys import with_safe_keys
+from ottermark.lms.moodle import read_moodle
+from ottermark.lms.plain import is_class, lone_entry, read_plain, stem
+from ottermark.records.manifest import Manifest
+
+__all__ = ["Download", "Entry", "open_download"]
+
+_ZIP_ENTRIES = 500_000
+_OUTPUT_SIGNS = ("gradebook.sqlite", ".grading.lock")
+
+
+@contextmanager
+def open_download(path: Path, manifest: Manifest) -> Iterator[Download]:
+    """The submissions in a file, a plain folder or an LMS's download, zipped or not.
+
+    Their files are listed now and read on demand, which works until the context ends.
+    """
+    with ExitStack() as stack:
+        if path.is_dir():
+            download = _from_folder(path, manifest)
+        else:
+            download = _from_file(path, manifest, stack)
+        entries = sorted(with_safe_keys(download.entries), key=lambda e: e.students[0].key)
+        yield Download(entries, sorted(download.unplaced))
+
+
+def _from_folder(path: Path, manifest: Manifest) -> Download:
+    files = files_at(path)
+    # The output folder may lie among the submissions.
+    outputs = tuple(
+        file.name.removesuffix(file.base_name)
+        for file in files
+        if file.base_name in _OUTPUT_SIGNS and file.name != file.base_name
+    )
+    outputs = tuple(
+        folder
+        for folder in outputs
+        if not any(file.suffix == ".ipynb" and file.name.startswith(folder) for file in files)
+    )
+    files = without_clutter(file for file in files if not file.name.startswith(outputs))
+    above_outputs = {folder.partition("/")[0] for folder in outputs}
+    folders = [name for name in subfolders(path) if name not in above_outputs]
+    return _from_lms(files) or read_plain(files, manifest, folders)
+
+
+def _from_file(path: Path, manifest: Manifest, stack: ExitStack) -> Download:
+    [file] = files_at(path)
+    alone = read_moodle([file]) or read_canvas([file])
+    alone = alone or Download([lone_entry(stem(file.name), [file])], [])
+    if file.suffix != ".zip" or file.hazard:
+        return alone
+    try:
+        members = files_in(stack.enter_context(open_zip(path, path.name, _ZIP_ENTRIES)))
+    except BadArchive:
+        # Intake gives the cause, in this file's row.
+        return alone
+    if any(member.name == "__zip_filename__" for member in members):
+        return alone
+    members = without_clutter(members)
+    if download := _from_lms(members):
+        return download
+    *_, innermost = _unwrapped(members)
+    download = read_plain(innermost, manifest)
+    return download if is_class(download, manifest) else alone
+
+
+def _from_lms(files: Sequence[SentFile]) -> Download | None:
+    for level in _unwrapped(files):
+        if download := read_gradescope(level) or read_moodle(level) or read_canvas(level):
+            return download
+    return None
+
+
+def _unwrapped(files: Sequence[SentFile]) -> Iterator[Sequence[SentFile]]:
+    """The files, and then the files from within each folder that holds them all."""
+    yield files
+    while files and "/" in files[0].name:
+        folder = files[0].name.partition("/")[0] + "/"
+        if not all(file.name.startswith(folder) for file in files):
+            return
+        files = [file.renamed(file.name.removeprefix(folder)) for file in files]
+        yield files

@@ -1,0 +1,133 @@
+"""Gradescope's export: a folder for each submission, and a YAML file that says whose it is."""
+
+import base64
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from ottermark.archives import MB
+from ottermark.errors import OttermarkError
+from ottermark.intake import SentFile
+from ottermark.intake.document import decode
+from ottermark.intake.notebooks import as_dict, as_list
+from ottermark.lms.entries import Download, Entry
+from ottermark.records.student import Student
+
+_METADATA = "submission_metadata.yml"
+_METADATA_BYTES = 1000 * MB
+_METADATA_DEPTH = 20
+_FIELD = re.compile(r"""  :(\w+):|[^\s'"].*:\s*$""")
+_NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+def read_gradescope(files: Sequence[SentFile]) -> Download | None:
+    """The download, or None if these files are not Gradescope's."""
+    metadata = next((file for file in files if file.name == _METADATA), None)
+    if metadata is None:
+        return None
+    sent = defaultdict(list)
+    for file in files:
+        if file is not metadata:
+            sent[file.name.partition("/")[0]].append(file)
+    entries = []
+    for folder, record in _read_metadata(metadata).items():
+        people = map(as_dict, as_list(as_dict(record).get(":submitters")))
+        if students := tuple({(one := _student(p, folder)).key: one for p in people}.values()):
+            entries.append(_entry(folder, students, record, sent.pop(folder, [])))
+    return Download(_latest(entries), [file.name for own in sent.values() for file in own])
+
+
+def _entry(
+    folder: str, students: tuple[Student, ...], record: dict[str, Any], files: list[SentFile]
+) -> Entry:
+    if len(students) > 1:
+        students = tuple(replace(student, group=folder) for student in students)
+    return Entry(
+        students=students,
+        files=[file.renamed(file.name.removeprefix(f"{folder}/")) for file in files],
+        submitted_at=_time(record.get(":created_at")),
+        problem="" if files else f"The download has no files for {folder}.",
+    )
+
+
+def _student(person: dict[str, Any], folder: str) -> Student:
+    name, sid, email = (_scalar(person.get(field)) for field in (":name", ":sid", ":email"))
+    # An account always has an email, while staff may add or correct an id during the term.
+    key = email.lower() or sid or f"{name} {folder}".strip()
+    return Student(key=key, name=name, lms="gradescope", sid=sid, email=email)
+
+
+def _latest(entries: list[Entry]) -> list[Entry]:
+    """Leave each student in only the last of their submissions."""
+    kept: list[Entry] = []
+    seat: dict[str, int] = {}
+    for entry in sorted(entries, key=lambda entry: entry.submitted_at or _NEVER, reverse=True):
+        for index in {seat[student.key] for student in entry.students if student.key in seat}:
+            later = kept[index]
+            if entry.submitted_at in (None, later.submitted_at):
+                problem = "The download has two submissions from one student, and neither is later."
+                kept[index] = replace(later, problem=problem)
+            else:
+                note = "An earlier submission was passed over for this one."
+                kept[index] = replace(later, notes=(note,))
+        if students := tuple(student for student in entry.students if student.key not in seat):
+            seat.update((student.key, len(kept)) for student in students)
+            kept.append(replace(entry, students=students))
+    return kept
+
+
+def _scalar(value: object) -> str:
+    return value.strip() if isinstance(value, str) and value not in ("~", "null") else ""
+
+
+def _time(value: object) -> datetime | None:
+    text = _scalar(as_dict(value).get("utc", value))
+    try:
+        time = datetime.fromisoformat(re.sub(r" +(?=Z|[+-]\d)", "", text.replace(" UTC", "Z")))
+    except ValueError:
+        return None
+    # YAML defines a time without a zone as UTC.
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def _read_metadata(file: SentFile) -> dict[str, Any]:
+    import yaml
+
+    # The base loader leaves every scalar a string, so that an id keeps its leading zeros.
+    loader: Any = type("Loader", (getattr(yaml, "CBaseLoader", yaml.BaseLoader),), {})
+    for tag in ("!binary", "tag:yaml.org,2002:binary"):
+        loader.add_constructor(tag, lambda _, node: decode(base64.b64decode(node.value)))
+    if file.hazard or file.size > _METADATA_BYTES:
+        reason = file.hazard or f"is larger than the limit of {_METADATA_BYTES // MB:,} MB"
+        raise OttermarkError(f"{_METADATA} {reason}.")
+    text = "\n".join(_without_results(decode(file.load())))
+    try:
+        depth = 0
+        for event in yaml.parse(text, loader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > _METADATA_DEPTH:
+                raise OttermarkError(
+                    f"{_METADATA} is nested deeper than the limit of {_METADATA_DEPTH} levels."
+                )
+        records = yaml.load(text, loader)
+    except (yaml.YAMLError, ValueError, TypeError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise OttermarkError(f"{_METADATA} is damaged{where}; export it again.") from error
+    if not isinstance(records, dict):
+        raise OttermarkError(f"{_METADATA} lists no submissions; export it again.")
+    return records
+
+
+def _without_results(text: str) -> Iterator[str]:
+    """Blank the old results, which are nearly all of the file, and its stray document markers."""
+    skipping = False
+    for line in text.replace("\r\n", "\n").split("\n"):
+        if not line.startswith("   ") and (field := _FIELD.match(line)):
+            skipping = field[1] in ("results", "history")
+        yield "" if skipping or line.rstrip() in ("---", "...") else line
