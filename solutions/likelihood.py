@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc
+from scipy import optimize, special
 
 Array = NDArray[np.float64]
 Theta = Sequence[float] | Array
+Score = Callable[[Theta, Array, Array, Array], float]
 
 SEED = 2009
 THETA_TRUE = (6.626, 3.14)
@@ -69,7 +70,7 @@ def nll(theta: Theta, y: Array, sigma: Array, x: Array) -> float:
 
 
 def at_truth(
-    function: Callable[[Theta, Array, Array, Array], float],
+    function: Score,
     n: int = POINTS,
     data: Callable[[int], Sequence[Array]] = make_data,
 ) -> float:
@@ -81,6 +82,11 @@ def at_truth(
 def best_fit(y: Array, sigma: Array, x: Array) -> Array:
     """The maximum-likelihood line, which weighted least squares gives exactly."""
     return np.asarray(np.polynomial.polynomial.polyfit(x, y, deg=1, w=1 / np.asarray(sigma)))
+
+
+def minimise(function: Score, y: Array, sigma: Array, x: Array) -> Array:
+    """The line at which any negative log likelihood is least, found numerically."""
+    return np.asarray(optimize.minimize(function, THETA_TRUE, args=(y, sigma, x)).x)
 
 
 def least_chi_squared() -> float:
@@ -95,7 +101,7 @@ def degrees_of_freedom(n: int = POINTS) -> int:
 
 def tail_probability(statistic: float, freedom: float) -> float:
     """The probability of a chi-squared at least this large, if the model is right."""
-    return float(chdtrc(freedom, statistic))
+    return float(special.chdtrc(freedom, statistic))
 
 
 def model_inputs(rng: np.random.Generator) -> tuple[Array, Array]:
