@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .values import Absent, Remote, as_items, as_numbers, is_blank, is_table
+from .values import Absent, as_numbers, is_blank, is_table
 from .verdicts import CheckFailed
 from .wording import show
 
@@ -20,6 +20,7 @@ _ABOUT_SHAPE = re.compile(
     r"shape|broadcast|unpack|same (length|size)|dimension|ambiguous|unsized|0-d|scalar"
     r"|out of (range|bounds)|(length|size)-1|is (shorter|longer) than"
 )
+_ABOUT_TEXT = re.compile(r"convert string|invalid literal|dtype|with a sequence")
 
 
 def blame(error: Exception, values: Mapping[str, Any]) -> CheckFailed | None:
@@ -59,14 +60,11 @@ def _is_complained_of(value: Any, error: Exception) -> bool:
     text = str(error)
     if isinstance(error, KeyError):
         return isinstance(value, dict) or is_table(value) or error.args == (value,)
-    items = as_items(value) or []
-    parts = [value, *items[:100]]
-    if any(isinstance(part, str) for part in parts) and re.search(r"\bstr|<U|ufunc", text):
+    if as_numbers(value) is not None:
+        return bool(
+            re.search(rf"'(\w+\.)*{type(value).__name__}'", text) or _ABOUT_SHAPE.search(text)
+        )
+    # Errors of these kinds depend on types, and the right types are known to work.
+    if isinstance(error, TypeError | AttributeError | IndexError):
         return True
-    if any(part is None or isinstance(part, Remote) for part in parts) and "ufunc" in text:
-        return True
-    # The items of a numeric array are left out: a float in the message may be the reference's own.
-    named = parts if as_numbers(value) is None else [value]
-    if any(re.search(rf"'(\w+\.)*{type(part).__name__}'", text) for part in named):
-        return True
-    return bool(_ABOUT_SHAPE.search(text))
+    return bool(_ABOUT_SHAPE.search(text) or _ABOUT_TEXT.search(text))

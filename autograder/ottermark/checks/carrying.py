@@ -111,8 +111,6 @@ class Carried:
                     return False
                 if blame(cause, {str(place): value for place, value in enumerate(values)}):
                     return False
-                if any(map(is_function, values)) and isinstance(cause, TypeError | IndexError):
-                    return False
             raise CheckFault("The rule given as `by` raised an error.") from error
         watched = [value for value in self._earlier if isinstance(value, _Watched)]
         return found and (strictly or all(function.varies for function in watched))

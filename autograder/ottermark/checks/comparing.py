@@ -6,7 +6,6 @@ import numpy as np
 
 from .tolerance import DEFAULT_REL, EXACT, Tolerance
 from .values import Array, Record, Remote, as_items, as_numbers, is_series, is_table
-from .verdicts import CheckFault
 from .wording import count, show, show_shape
 
 NOT_RIGHT = "That is not the expected value."
@@ -20,7 +19,7 @@ def difference(value: Any, expected: Any, tolerance: Tolerance) -> str | None:
     elif type(value) is int and type(expected) is int and tolerance is EXACT:
         return None if value == expected else NOT_RIGHT
     if isinstance(expected, Remote):
-        raise CheckFault(f"The expected value is {expected!r}, which cannot be compared as data.")
+        raise TypeError(f"The expected value is {expected!r}, which cannot be compared as data.")
     if is_table(expected):
         return _tables(value, expected, tolerance)
     if is_series(expected) and _is_labelled(expected) and as_items(value) is None:

@@ -7,7 +7,6 @@ import numpy as np
 
 from .choices import is_several, picked, standard
 from .comparing import difference, not_numbers, table_form
-from .mistakes import rehearse
 from .slips import PERCENTAGE
 from .subject import Subject, comparison
 from .tolerance import DEFAULT
@@ -87,14 +86,11 @@ class FormChecks(Subject):
         """None of these wrong answers."""
         named = self._mistakes(mistakes)
 
-        def is_same(value: Any, wrong: Any) -> bool:
-            return difference(self._expected(value), self._expected(wrong), DEFAULT) is None
+        def made(wrong: Any) -> bool:
+            return difference(self._value, self._expected(wrong), DEFAULT) is None
 
-        if any(is_same(self._value, mistake.wrong) for mistake in named):
-            self._reject(self._failure(""), named, lambda wrong: is_same(self._value, wrong))
-            return self
-        if self._marking.rehearsal:
-            rehearse(named, lambda _: False, is_same)
+        if any(made(mistake.wrong) for mistake in named):
+            self._reject(self._failure(""), named, made)
         self._confirm("avoids the usual mistakes.")
         return self
 

@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 from .carrying import Carried, is_degenerate
 from .comparing import difference, not_numbers
 from .functions import Inputs, Trial, slipped
-from .mistakes import rehearse
 from .optima import Optimum, as_point, is_local_optimum
 from .slips import slips_from
 from .subject import CARRIED, Subject, comparison
@@ -76,13 +75,7 @@ class FunctionChecks(Subject):
         recall(("varies", names), (reference, on), lambda: trial.require_variation(expected))
         results = trial.results(self._function(), self._label)
         if agree(results, expected):
-            if self._marking.rehearsal:
-                rehearse(
-                    named,
-                    lambda wrong: agree(outputs_of(wrong), expected),
-                    lambda wrong, other: agree(outputs_of(wrong), outputs_of(other)),
-                )
-                self._rehearse_carrying(carried, follows)
+            self._rehearse_carrying(carried, follows)
             self._confirm(f"is right on {count(len(results), 'input')}.")
         elif carried.leads_to(follows):
             self._confirm(CARRIED)
@@ -170,9 +163,7 @@ class FunctionChecks(Subject):
             return is_same(point, followed)
 
         if optimum.accepts(point):
-            if self._marking.rehearsal:
-                rehearse(mistakes, lambda w: optimum.accepts(as_point(self._expected(w))), is_same)
-                self._rehearse_carrying(carried, follows)
+            self._rehearse_carrying(carried, follows)
             self._confirm(f"is at the {extreme}.")
             return
         detail = f"Expected {show(target, 9)}."

@@ -1,13 +1,15 @@
 """The methods of ``expect`` that judge a plot by the data and labels in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from . import plotted_points
+from .carrying import Carried, is_degenerate
 from .plotted_functions import Curve, shows_surface
-from .subject import Subject, comparison
+from .subject import CARRIED, Subject, comparison
 from .values import Array, Panel, Plot, as_items, as_numbers
 from .verdicts import CheckFailed, CheckFault
 from .wording import count, show
@@ -63,6 +65,8 @@ class PlotChecks(Subject):
         rel: float | None = None,
         up_to_scale: bool = False,
         up_to_constant: bool = False,
+        follows_from: Sequence[Any] = (),
+        by: Callable[..., Any] | None = None,
     ) -> Self:
         """The graph of ``f`` across at least this range, on any grid that is fine enough."""
         low, high = map(float, over)
@@ -72,10 +76,22 @@ class PlotChecks(Subject):
         if self._marking.inputs:
             self._require_substance(curve.heights())
         complaints = [curve.complaint(panel) for panel in self._panels()]
-        if None not in complaints:
+        carried = Carried(follows_from, by)
+
+        def follows(function: Callable[[Any], Any]) -> bool:
+            other = replace(curve, function=function)
+            return not is_degenerate(other.heights()) and None in map(
+                other.complaint, self._panels()
+            )
+
+        if None in complaints:
+            self._rehearse_carrying(carried, follows)
+            self._confirm("shows the curve.")
+        elif carried.leads_to(follows):
+            self._confirm(CARRIED)
+        else:
             advice = max(filter(None, complaints), default="Check its formula and parameters.")
             raise self._lacks("a curve that was asked for", advice)
-        self._confirm("shows the curve.")
         return self
 
     @comparison
@@ -119,12 +135,26 @@ class PlotChecks(Subject):
         return self
 
     @comparison
-    def shows_surface(self: Self, f: Callable[[Any, Any], Any]) -> Self:
+    def shows_surface(
+        self: Self,
+        f: Callable[[Any, Any], Any],
+        follows_from: Sequence[Any] = (),
+        by: Callable[..., Any] | None = None,
+    ) -> Self:
         """Contours, a mesh or an image of ``f(x, y)``, up to a constant and a sign."""
-        if not any(shows_surface(panel, f) for panel in self._panels()):
+        panels, carried = self._panels(), Carried(follows_from, by)
+
+        def shows(function: Callable[[Any, Any], Any]) -> bool:
+            return any(shows_surface(panel, function) for panel in panels)
+
+        if shows(f):
+            self._rehearse_carrying(carried, shows)
+            self._confirm("shows the surface.")
+        elif carried.leads_to(shows):
+            self._confirm(CARRIED)
+        else:
             advice = "Check which parameter runs along which axis, and the axes' ranges."
             raise self._lacks("the surface asked for", advice)
-        self._confirm("shows the surface.")
         return self
 
     def _panels(self, or_labelled: bool = False) -> list[Panel]:

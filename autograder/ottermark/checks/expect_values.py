@@ -12,7 +12,6 @@ from .choices import is_several, picked, standard
 from .comparing import difference
 from .estimates import margin
 from .link import plain
-from .mistakes import rehearse
 from .slips import slips_from
 from .subject import CARRIED, Subject, comparison
 from .tolerance import EXACT, Tolerance
@@ -166,9 +165,7 @@ class ValueChecks(Subject):
             )
 
         if is_right(self._value):
-            if self._marking.rehearsal:
-                rehearse(mistakes, lambda w: is_right(plain(w)), lambda a, b: is_same(plain(a), b))
-                self._rehearse_carrying(carried, lambda t: is_right(plain(t)) or follows(t))
+            self._rehearse_carrying(carried, lambda t: is_right(plain(t)) or follows(t))
             self._confirm("is right.")
         elif carried.leads_to(follows):
             self._confirm(CARRIED)

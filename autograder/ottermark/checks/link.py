@@ -62,7 +62,11 @@ class Link:
         reply = self._ask(request)
         entries = reply.get("values") if isinstance(reply, dict) else None
         values: list[Any] = []
-        decoder = Decoder(lambda *remote: self.resolve(*remote, labels[len(values)]))
+
+        def resolve(handle: int, kind: str, is_callable: bool) -> Any:
+            return self.resolve(handle, kind, is_callable, labels[len(values)])
+
+        decoder = Decoder(resolve)
         for entry in entries[: len(labels)] if isinstance(entries, list) else ():
             values.append(_read(entry, decoder))
         return values + [_UNREADABLE] * (len(labels) - len(values))

@@ -1,6 +1,6 @@
 """Wrong answers that the author has named."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,19 +37,3 @@ def read_mistakes(named: Mapping[str, Any] | None) -> list[Mistake]:
         else:
             raise CheckFault("Partial credit is a share of the points, above 0 and below 1.")
     return mistakes
-
-
-def rehearse(
-    mistakes: list[Mistake],
-    is_right: Callable[[Any], bool],
-    is_same: Callable[[Any, Any], bool],
-) -> None:
-    """Make each mistake, and see that it fails with its own message."""
-    for place, mistake in enumerate(mistakes):
-        if is_right(mistake.wrong):
-            raise CheckFault(f"The mistake {mistake.message!r} passes as a right answer.")
-        for earlier in mistakes[:place]:
-            if is_same(mistake.wrong, earlier.wrong):
-                raise CheckFault(
-                    f"The mistake {mistake.message!r} gets the message {earlier.message!r}."
-                )

@@ -31,7 +31,10 @@ def comparison(method: Method) -> Method:
         try:
             with np.errstate(all="ignore"), warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                return method(self, *args, **kwargs)
+                method(self, *args, **kwargs)
+                if self._marking.rehearsal:
+                    self._rehearse_mistakes(lambda other: method(other, *args, **kwargs))
+                return self
         except (CheckFailed, CheckFault):
             raise
         except Exception as error:
@@ -53,6 +56,8 @@ class Subject:
         self._marking = marking or Marking(rehearsal=True)
         self._value = value
         self._label = label
+        self._named: list[Mistake] = []
+        self._steps: list[Callable[[Subject], object]] = []
 
     def _ipython_display_(self) -> None:
         """A check that passes shows nothing in a notebook."""
@@ -88,9 +93,27 @@ class Subject:
                 )
 
     def _mistakes(self, named: Mapping[str, Any] | None) -> list[Mistake]:
-        mistakes = read_mistakes(named)
+        mistakes = self._named = read_mistakes(named)
         self._marking.credits.update(mistake.credit for mistake in mistakes if mistake.credit)
         return mistakes
+
+    def _rehearse_mistakes(self, step: "Callable[[Subject], object]") -> None:
+        """Put each mistake named in this step through the chain so far, as a student's answer."""
+        self._steps.append(step)
+        named, self._named = self._named, []
+        for mistake in named:
+            other = type(self)(plain(mistake.wrong), self._label)
+            other._marking, other._alone = Marking(self._marking.memory), True
+            try:
+                for each in self._steps:
+                    each(other)
+            except CheckFailed as failure:
+                if failure.mistake != mistake.message:
+                    raise CheckFault(
+                        f"The mistake {mistake.message!r} gets another message: {failure.message}"
+                    ) from None
+            else:
+                raise CheckFault(f"The mistake {mistake.message!r} passes as a right answer.")
 
     def _rehearse_carrying(self, carried: Carried, matches: Callable[[Any], bool]) -> None:
         """A right answer never needs the rule, so a fault in it would otherwise go unseen."""

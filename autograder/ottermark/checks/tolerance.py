@@ -40,16 +40,18 @@ class Tolerance:
         """Element by element, for arrays of one shape."""
         gap, size = np.abs(value - expected), np.abs(expected)
         allowed = np.maximum(self.rel * size, self.absolute)
-        close: Array = (gap <= allowed) & (gap < np.inf)
+        close = (gap <= allowed) & (gap < np.inf)
         if close.all():
-            return close
+            return np.asarray(close)
         close = close | (value == expected) | (np.isnan(value) & np.isnan(expected))
         if not size.all():
             close = close | ((size == 0) & (gap <= _NEAR_ZERO * size[size > 0].min(initial=1)))
         if self.rounding and not close.all() and np.isrealobj(value) and np.isrealobj(expected):
             step = rounding_step(value, coarsest_step(expected))
-            close = close | ((step > 0) & (gap <= step / 2 + allowed) & (value != 0))
-        return close
+            close = close | (
+                (step > 0) & (gap < np.inf) & (gap <= step / 2 + allowed) & (value != 0)
+            )
+        return np.asarray(close)
 
 
 DEFAULT = Tolerance()
