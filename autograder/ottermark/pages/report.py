@@ -1,5 +1,6 @@
 """The instructor's page on the whole class."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -21,6 +22,12 @@ class QuestionRow(Struct, frozen=True, kw_only=True):
     counts: Counter[str]
     difficulty: float | None
     discrimination: float | None
+
+    @property
+    def reversed(self) -> bool:
+        """Whether stronger students do worse on it, by two standard errors or more."""
+        value = self.discrimination
+        return value is not None and value * math.sqrt(self.counts.total()) < -2
 
 
 def write_report(gradebook: Gradebook, path: Path) -> None:

@@ -34,7 +34,7 @@ def counted(count: float, noun: str) -> str:
 
 def _message(text: str) -> Markup:
     """A check's message is plain text, as it quotes students' values, but for `code`."""
-    return Markup(_QUOTED_CODE.sub(r"<code>\1</code>", escape(text)))
+    return Markup(_QUOTED_CODE.sub(r"<code>\1</code>", str(escape(text))))
 
 
 def _markdown(source: str, allow_html: bool = False) -> Markup:

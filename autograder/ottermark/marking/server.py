@@ -1,0 +1,50 @@
+"""Serving the marking page on the loopback address."""
+
+import contextlib
+import logging
+import signal
+import socket
+from collections.abc import Callable
+from pathlib import Path
+
+from waitress.server import create_server
+
+from ottermark.errors import OttermarkError
+from ottermark.gradebook import Gradebook
+from ottermark.marking.access import Access
+from ottermark.marking.app import create_app
+from ottermark.marking.refresher import Refresher
+
+_LOOPBACK = "127.0.0.1"
+
+
+def serve(folder: Path, port: int, ready: Callable[[str, str], None]) -> None:
+    """Serve until interrupted, then bring the output files up to date.
+
+    ``ready`` gets the address to print, and one that a browser can be started with once.
+    """
+    # A wrong folder should be an error in the terminal, not on the page.
+    Gradebook.open(folder).close()
+    try:
+        listener = socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        raise OttermarkError(
+            f"Port {port} cannot be used: choose another, or leave --port out for a free one."
+        ) from error
+    # A browser's few requests at once are no overload to warn of.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+
+    access = Access()
+    address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/"
+    with listener, Refresher(folder) as refresher:
+        server = create_server(
+            create_app(folder, access, refresher), sockets=[listener], max_request_body_size=2**21
+        )
+        with contextlib.suppress(KeyboardInterrupt):
+            ready(f"{address}#token={access.token}", f"{address}#ticket={access.issue_ticket()}")
+            server.run()
+    if refresher.problem:
+        raise OttermarkError(refresher.problem)
