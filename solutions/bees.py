@@ -85,16 +85,24 @@ def landau_normaliser(c: float, d: float) -> float:
     return float(np.exp(landau_log_normaliser(c, d)))
 
 
-def landau_log_density(theta: ArrayLike, x: ArrayLike) -> Array:
-    """The log density at each x, for theta = (mu, c, d)."""
-    mu, c, d = np.asarray(theta, dtype=float)
+def landau_energy(theta: ArrayLike, x: ArrayLike) -> Array:
+    """c (x - mu)²/2 + d (x - mu)⁴/4 at each x, for theta = (mu, c, d)."""
+    mu, c, d = np.ravel(theta)
     u = np.asarray(x, dtype=float) - mu
-    return np.asarray(-c * u**2 / 2 - d * u**4 / 4 - landau_log_normaliser(c, d))
+    return np.asarray(c * u**2 / 2 + d * u**4 / 4)
+
+
+def landau_curve(
+    normaliser: Callable[[float, float], float], theta: ArrayLike
+) -> Callable[[ArrayLike], Array]:
+    """The density as a function of x, with its area found by ``normaliser``."""
+    area = normaliser(*np.ravel(theta)[1:])
+    return lambda x: np.exp(-landau_energy(theta, x)) / area
 
 
 def nll_landau(theta: ArrayLike, x: ArrayLike) -> float:
     """The negative log likelihood, infinite where the density cannot be normalised."""
-    return float(-landau_log_density(theta, x).sum())
+    return float(np.sum(landau_energy(theta, x) + landau_log_normaliser(*np.ravel(theta)[1:])))
 
 
 def can_be_fitted(x: ArrayLike) -> bool:

@@ -94,6 +94,13 @@ def follows_prior(draws: ArrayLike, column: int) -> bool:
     return bool(distance <= np.sqrt(np.log(2e8) / (2 * places.size)))
 
 
+def are_independent(draws: ArrayLike) -> bool:
+    """Whether no two columns are correlated beyond ten standard errors."""
+    places = prior_quantiles(draws)
+    correlations = np.corrcoef(places, rowvar=False)[np.triu_indices(4, k=1)]
+    return bool(np.abs(correlations).max() <= 10 / np.sqrt(len(places)))
+
+
 def log_likelihoods(draws: ArrayLike, x: ArrayLike, y: ArrayLike) -> Array:
     """The log likelihood of the points under each row (a0, a1, a2, sigma) of the draws."""
     rows = np.asarray(draws, dtype=float)
@@ -176,9 +183,9 @@ def bob_wins_given(share: float) -> float:
     return (1 - share) ** (TARGET - BOB)
 
 
-def bob_wins() -> float:
-    """Bob's chance, averaged over the posterior for Alice's share."""
-    return float(special.beta(ALICE + 1, TARGET + 1) / special.beta(ALICE + 1, BOB + 1))
+def bob_wins(run: int = TARGET - BOB) -> float:
+    """The chance that Bob takes a run of points, averaged over the posterior for Alice's share."""
+    return float(special.beta(ALICE + 1, BOB + run + 1) / special.beta(ALICE + 1, BOB + 1))
 
 
 def most_pucks() -> int:

@@ -51,13 +51,9 @@ def test_the_gaussian_log_likelihood_matches_scipy():
 def test_the_day_15_fit_reproduces_the_second_and_fourth_moments():
     x = bees.positions(15)
     theta = bees.fit_landau(x).theta
+    density = bees.landau_curve(bees.landau_normaliser, theta)
     for power in (0, 2, 4):
-        moment, _ = integrate.quad(
-            lambda t, p: (t - theta[0]) ** p * np.exp(bees.landau_log_density(theta, t)),
-            -30,
-            30,
-            (power,),
-        )
+        moment, _ = integrate.quad(lambda t, p: (t - theta[0]) ** p * density(t), -30, 30, (power,))
         assert moment == pytest.approx(np.mean((x - theta[0]) ** power), rel=1e-4)
 
 

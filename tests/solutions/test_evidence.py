@@ -59,6 +59,13 @@ def test_draws_are_told_from_those_of_nearby_priors():
         assert not evidence.follows_prior(wrong, column)
 
 
+def test_a_random_number_used_for_two_columns_is_noticed():
+    draws = evidence.draw_prior(20_000, np.random.default_rng(4))
+    assert evidence.are_independent(draws)
+    draws[:, 2] = draws[:, 0] / 4
+    assert not evidence.are_independent(draws)
+
+
 @pytest.mark.parametrize("spread", [0, 1])
 def test_the_evidence_agrees_with_adaptive_cubature(spread):
     def density(points):
