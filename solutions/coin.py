@@ -1,19 +1,21 @@
 """The bias of a coin: its likelihood, its beta posterior, and a third side."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import optimize, special
 
 Array = NDArray[np.float64]
+Likelihood = Callable[[Array, int, int], Array]
 
 # Half the 95% point of chi-squared with one degree of freedom: about 1.92.
 DROP = float(special.chdtri(1, 0.05)) / 2
 FAIR = 0.5
 # How far from an interval's end a search can stop on a grid of 100 points from 0 to 1.
 GRID_ERROR = 1 / 99
+_GRID = np.linspace(0, 1, 1001)
 
 
 def sequence_likelihood(p: ArrayLike, heads: float, tails: float) -> Array:
@@ -42,6 +44,18 @@ def ratio_interval(heads: int, tails: int, drop: float = DROP) -> tuple[float, f
     low = optimize.brentq(excess, 0, best) if heads else 0.0
     high = optimize.brentq(excess, best, 1) if tails else 1.0
     return low, high
+
+
+def searched_peak(function: Likelihood, heads: int, tails: int) -> float:
+    """Where on a fine grid any likelihood is greatest."""
+    return float(_GRID[np.argmax(function(_GRID, heads, tails))])
+
+
+def searched_interval(function: Likelihood, heads: int, tails: int) -> tuple[float, float]:
+    """The likelihood-ratio interval of any likelihood, on a fine grid."""
+    profile = function(_GRID, heads, tails)
+    inside = _GRID[profile >= profile.max() * math.exp(-DROP)]
+    return float(inside.min()), float(inside.max())
 
 
 def ruling_out_fair(intervals: Mapping[str, Sequence[float]]) -> set[str]:

@@ -42,6 +42,13 @@ def test_the_ratio_interval_ends_where_the_log_likelihood_has_dropped(heads, tai
     assert at_ends == pytest.approx([peak - stats.norm.ppf(0.975) ** 2 / 2] * 2)
 
 
+def test_searching_a_grid_agrees_with_the_exact_answers():
+    searched = coin.searched_interval(coin.likelihood, 9, 3)
+
+    assert searched == pytest.approx(coin.ratio_interval(9, 3), abs=0.001)
+    assert coin.searched_peak(coin.likelihood, 9, 3) == pytest.approx(9 / 12)
+
+
 def test_a_coarse_grid_falls_just_inside_the_ratio_interval():
     grid = np.linspace(0, 1, 101)
     low, high = coin.ratio_interval(4, 6, drop=1.92)
