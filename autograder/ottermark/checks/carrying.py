@@ -8,6 +8,7 @@ import numpy as np
 from .blame import blame
 from .comparing import difference
 from .link import plain
+from .marking import current_marking
 from .tolerance import EXACT, coarsest_step, rounding_step
 from .values import Absent, Remote, as_numbers, is_blank, is_function, is_table
 from .verdicts import CheckFailed, CheckFault
@@ -109,7 +110,9 @@ class Carried:
             if not strictly and isinstance(cause, Exception):
                 if isinstance(cause, ValueError | ArithmeticError):
                     return False
-                if blame(cause, {str(place): value for place, value in enumerate(values)}):
+                marking = current_marking.get()
+                given = {str(place): value for place, value in enumerate(values)}
+                if blame(cause, given | (marking.inputs if marking else {})):
                     return False
             raise CheckFault("The rule given as `by` raised an error.") from error
         watched = [value for value in self._earlier if isinstance(value, _Watched)]

@@ -1,0 +1,109 @@
+"""Looks through the handout for graded answers and for lines of the solution."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+
+from ottermark.auditing.equivalence import Readings
+from ottermark.auditing.exercises import Exercise
+from ottermark.auditing.report import Finding
+from ottermark.auditing.syntax import parse
+
+_NUMBER = re.compile(r"(?<![\w.])(\d+\.?\d*|\.\d+)(?:[eE]([-+]?\d+))?(?!\w|\.\d)")
+_TELLS = r"""`?(?:\s*==?\s*|\ (?:is|equals|should\ be)\ |\)\.(?:close_to|equals|chooses)\(\s*
+    |(?<=\w),\s*(?=[^\n]*\)))[`$]?"""
+# Fewer figures, or a shorter expression, would turn up by chance.
+_LEAST_FIGURES = 3
+_LEAST_LINE = 12
+_LEAST_EXPRESSION = 24
+
+
+def find_leaks(exercise: Exercise, readings: Readings, handout: Mapping[str, str]) -> list[Finding]:
+    """``handout`` holds each text that students can read, by a phrase that says where it is."""
+    answers = [
+        Finding("leaked answer", f"{place} gives away `{name}`: {shown}")
+        for place, text in handout.items()
+        for name, shown in _answers_in(text, exercise, readings)
+    ]
+    lines = [
+        Finding("leaked solution", f"{place} holds this line of the solution: {line}")
+        for line, forms in _telling_lines(exercise)
+        for place, text in handout.items()
+        if any(re.search(rf"{re.escape(form)}(?![\d.])", _squeezed(text)) for form in forms)
+    ]
+    return list(dict.fromkeys(answers + lines))
+
+
+def _answers_in(text: str, exercise: Exercise, readings: Readings) -> Iterator[tuple[str, str]]:
+    # A number that the solution is written with was given by the question.
+    given = {
+        abs(node.value)
+        for statement in _statements(exercise)
+        if not isinstance(getattr(statement, "value", None), ast.Constant)
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Constant) and isinstance(node.value, int | float)
+    }
+    for name in exercise.graded:
+        if (reading := readings.get(name)) is None:
+            continue
+        numbers = reading.numbers if len(reading.numbers) == 1 else reading.numbers[:-2]
+        # A whole array counts only if it is short, and all of it is there.
+        if 0 < len(numbers) <= 4 and not given.issuperset(map(abs, numbers)):
+            shown = [_rounding_in(text, number) for number in numbers]
+            if all(shown):
+                yield name, ", ".join(shown)
+                continue
+        for told in re.finditer(rf"(?<![\w.]){name}{_TELLS}", text, re.VERBOSE):
+            if stated := _stated(text[told.end() :], reading.form, reading.numbers):
+                yield name, stated
+
+
+def _rounding_in(text: str, value: float) -> str:
+    for match in _NUMBER.finditer(text):
+        digits, power = match[1].rstrip("."), int((match[2] or "0")[:4])
+        figures = digits.replace(".", "").strip("0")
+        step = float(f"1e{power - len(digits.partition('.')[2])}")
+        if len(figures) >= _LEAST_FIGURES and abs(float(match[0]) - abs(value)) <= step / 2:
+            return match[0]
+    return ""
+
+
+def _stated(text: str, form: str, numbers: list[float]) -> str:
+    """The answer, if the text starts with it. Beside its name, even a short one is a leak."""
+    if len(numbers) != 1:
+        quoted = re.match(r"""(["'])(.*?)\1|True|False""", text)
+        return quoted[0] if quoted and form in (quoted[0], repr(quoted[2])) else ""
+    match = re.match(r"(-?\d+\.?\d*(?:e-?\d+)?)(?:\s*/\s*([1-9]\d*))?", text)
+    if match is None:
+        return ""
+    value = float(match[1]) / int(match[2] or 1)
+    return match[0].rstrip(".") if abs(value - numbers[0]) <= 0.005 * abs(numbers[0]) else ""
+
+
+def _statements(exercise: Exercise) -> Iterator[ast.stmt]:
+    for offset, lines in exercise.written_lines.items():
+        for node in ast.walk(parse(exercise.cells[offset].source)):
+            if isinstance(node, ast.Assign | ast.Return | ast.Expr) and node.lineno in lines:
+                yield node
+
+
+def _telling_lines(exercise: Exercise) -> Iterator[tuple[str, list[str]]]:
+    """The statements that give an answer, each with the spellings that would leak it."""
+    for statement in _statements(exercise):
+        match statement:
+            case ast.Assign([ast.Name(name)], value) if name in exercise.graded:
+                least = _LEAST_LINE
+            case ast.Return(ast.expr() as value) if not isinstance(value, ast.Name | ast.Tuple):
+                least = _LEAST_EXPRESSION - len("return")
+            case _:
+                continue
+        line, expression = _squeezed(ast.unparse(statement)), _squeezed(ast.unparse(value))
+        forms = [line] * (len(line) >= least) + [expression] * (
+            len(expression) >= _LEAST_EXPRESSION
+        )
+        if not isinstance(value, ast.Constant):
+            yield ast.unparse(statement), forms
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split()).replace('"', "'")

@@ -1,0 +1,125 @@
+"""Audits masters, one after another, on one pool of workers."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+from ottermark.auditing.equivalence import differences
+from ottermark.auditing.exercises import Exercise, find_exercises
+from ottermark.auditing.findings import Evidence, passes
+from ottermark.auditing.leaks import find_leaks
+from ottermark.auditing.report import AssignmentAudit, AuditReport
+from ottermark.auditing.seeds import own_seeds, reseeded
+from ottermark.auditing.trials import Run, Trials
+from ottermark.auditing.variants import Attempt, other_attempts
+from ottermark.building.notebook_file import read_notebook
+from ottermark.building.run import pool_for
+from ottermark.bundle import FILES
+from ottermark.course import Paths, find_masters
+from ottermark.engine.pool import Pool
+from ottermark.errors import OttermarkError
+from ottermark.records.job import Limits
+
+if TYPE_CHECKING:
+    from ottermark.building.draft import Draft
+
+_MOST_SEEDS = 40
+_FEWEST_SEEDS = 10
+# A slow solution gets fewer seeds, so that they take about this long on one core.
+_SECONDS_FOR_SEEDS = 8
+_STEP_SECONDS = 600
+
+
+def audit(
+    masters: Paths = (), *, on_audited: Callable[[AssignmentAudit], None] = lambda audited: None
+) -> AuditReport:
+    """Audit each master; by default, every one under ``assignments/``. Nothing is written."""
+    started = time.monotonic()
+    notebooks = {path: read_notebook(path) for path in find_masters(masters)}
+    audits = []
+    with (
+        tempfile.TemporaryDirectory(prefix="ottermark-audit-") as work,
+        pool_for(notebooks) as pool,
+    ):
+        from ottermark.building.draft import draft  # Otter loads while the workers warm up.
+
+        for path, notebook in notebooks.items():
+            (root := Path(work, path.stem)).mkdir()
+            try:
+                audits.append(_audit(draft(path, root, notebook), pool, started))
+            except OttermarkError as error:
+                problem = indent(str(error), "  ")
+                raise OttermarkError(f"{path} could not be audited:\n{problem}") from error
+            on_audited(audits[-1])
+            started = time.monotonic()
+    return AuditReport(tuple(audits))
+
+
+def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
+    manifest, solution = draft.manifest, draft.solution
+    exercises = find_exercises(draft)
+    limits = Limits.of(manifest, manifest.settings.cell_timeout or _STEP_SECONDS)
+    trials = Trials(pool, draft.root, limits)
+
+    def under_seed(seed: int, wanted: list[Exercise]) -> Run:
+        attempts = [Attempt(exercise, "solution", (), afterwards=True) for exercise in wanted]
+        return Run(reseeded(solution, exercises, manifest, seed), attempts, seed)
+
+    trials.record_arguments(solution, (name for each in exercises for name in each.answers))
+    own = {exercise: Attempt(exercise, "solution", exercise.cells) for exercise in exercises}
+    clock = time.monotonic()
+    seen, first_rerun = trials.observe(
+        [Run(solution, list(own.values())), under_seed(1, exercises)]
+    )
+    affordable = int(_SECONDS_FOR_SEEDS / (time.monotonic() - clock))
+
+    drawing = {e for e in exercises if seen[own[e]].drew_random_numbers or own_seeds(e, manifest)}
+    varying = [
+        attempt.exercise
+        for attempt, rerun in first_rerun.items()
+        if attempt.exercise in drawing
+        or differences(rerun.readings or {}, seen[own[attempt.exercise]].readings or {})
+    ]
+    seeds = min(max(affordable, _FEWEST_SEEDS), _MOST_SEEDS) if varying else 1
+    attempts = [a for e in exercises if passes(seen[own[e]]) for a in other_attempts(e)]
+    runs = [Run(solution, attempts[core :: pool.size]) for core in range(pool.size)]
+    runs += [under_seed(seed, varying) for seed in range(2, seeds + 1)]
+    results = trials.observe(runs)
+    tried = {attempt: each for result in results[: pool.size] for attempt, each in result.items()}
+    seen |= {attempt: tried[attempt] for attempt in attempts}
+    reruns = [pair for result in (first_rerun, *results[pool.size :]) for pair in result.items()]
+
+    handout = _handout_texts(draft)
+    questions = []
+    for exercise in exercises:
+        again = [each for attempt, each in reruns if attempt.exercise is exercise]
+        evidence = Evidence(exercise, seen, again, exercise in drawing)
+        graded = exercise.question.possible > 0
+        leaks = find_leaks(exercise, evidence.readings, handout) if graded else []
+        questions.append(evidence.conclude(leaks))
+    return AssignmentAudit(
+        name=manifest.name,
+        questions=tuple(questions),
+        seeds=seeds + 1,
+        seconds=time.monotonic() - started,
+    )
+
+
+def _handout_texts(draft: "Draft") -> dict[str, str]:
+    """All that students can read, by a phrase that says where it is."""
+    texts = {
+        f"Cell {number} of the handout": cell.source
+        for number, cell in enumerate(draft.manifest.handout, 1)
+    }
+    for question in draft.manifest.questions:
+        for case in question.cases:
+            if not case.hidden:
+                parts = (case.source, case.success_message, case.failure_message)
+                texts[f"The public test {case.name}"] = "\n".join(filter(None, parts))
+    for name in draft.manifest.files:
+        if name.endswith((".py", ".md")):
+            texts[f"The file {name}"] = (draft.root / FILES / name).read_text(errors="replace")
+    return texts

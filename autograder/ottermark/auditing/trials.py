@@ -1,0 +1,91 @@
+"""Puts one assignment's attempts to the engine."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import starmap
+from pathlib import Path
+
+from ottermark.auditing.exercises import Exercise
+from ottermark.auditing.variants import Attempt
+from ottermark.engine.pool import Pool
+from ottermark.errors import OttermarkError
+from ottermark.records.job import Job, Limits, Order
+from ottermark.records.probe import Observation, Observed, Probe, Variant
+from ottermark.records.submission import Submission
+
+# A mutant may loop for ever, so it gets little more time than the solution took.
+_LEAST_SECONDS = 0.75
+_TIMES_THE_SOLUTION = 4
+_PATIENT = ("solution", "rehearsal", "also right")
+
+
+@dataclass(frozen=True)
+class Run:
+    """One pass through a solution, with the attempts to try on the way."""
+
+    solution: Submission
+    attempts: Sequence[Attempt]
+    seed: int = 0
+
+
+class Trials:
+    def __init__(self, pool: Pool, root: Path, limits: Limits) -> None:
+        self._pool, self._root, self._limits = pool, root, limits
+        self._arguments = ""
+        self._seconds: dict[Exercise, float] = {}
+
+    def record_arguments(self, solution: Submission, names: Iterable[str]) -> None:
+        """Learn what the solution's functions are called with."""
+        (observed,) = self._send([(Run(solution, ()), Probe(record=tuple(names)))])
+        self._arguments = observed.arguments
+
+    def observe(self, runs: Sequence[Run]) -> list[dict[Attempt, Observation]]:
+        probes = [
+            Probe(
+                variants=tuple(starmap(self._variant, enumerate(run.attempts))),
+                arguments=self._arguments,
+            )
+            for run in runs
+        ]
+        results = [
+            {attempt: observed.observations[key] for key, attempt in enumerate(run.attempts)}
+            for run, observed in zip(runs, self._send(zip(runs, probes, strict=True)), strict=True)
+        ]
+        for result in results:
+            for attempt, seen in result.items():
+                if attempt.purpose == "solution":
+                    self._seconds.setdefault(attempt.exercise, seen.seconds)
+        return results
+
+    def _variant(self, key: int, attempt: Attempt) -> Variant:
+        exercise = attempt.exercise
+        seconds = self._limits.step_seconds
+        if attempt.purpose not in _PATIENT:
+            seconds = _LEAST_SECONDS + _TIMES_THE_SOLUTION * self._seconds[exercise]
+        return Variant(
+            key=key,
+            question=exercise.question.name,
+            after=exercise.stop if attempt.afterwards else exercise.start,
+            cells=attempt.cells,
+            names=() if attempt.purpose in ("rehearsal", "blank") else exercise.answers,
+            seconds=seconds,
+            rehearsal=attempt.purpose == "rehearsal",
+        )
+
+    def _send(self, probes: Iterable[tuple[Run, Probe]]) -> list[Observed]:
+        orders = (
+            Order(
+                job=Job(key=str(key), submission=run.solution, seed=run.seed),
+                bundle=str(self._root),
+                limits=self._limits,
+                probe=probe,
+            )
+            for key, (run, probe) in enumerate(probes)
+        )
+        reports = {int(order.job.key): report for order, report in self._pool.run(orders)}
+        observed = []
+        for _, report in sorted(reports.items()):
+            if report.observed is None:
+                raise OttermarkError(report.result.cause)
+            observed.append(report.observed)
+        return observed

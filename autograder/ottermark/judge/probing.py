@@ -1,0 +1,108 @@
+"""Runs the solution for the audit, and tries each variant of a question in a copy of the worker."""
+
+import time
+from typing import Any
+
+from ottermark.judge import replies, scoring
+from ottermark.judge.assignment import Assignment
+from ottermark.judge.budget import Budget, Stopped
+from ottermark.judge.session import Bench, Session
+from ottermark.records.job import Order, Report
+from ottermark.records.probe import Observation, Observed, Probe, Variant
+from ottermark.records.result import QuestionResult, Result
+from ottermark.records.submission import Cell
+
+_MOST_RESTARTS = 10
+
+
+class _CopyLost(Stopped):
+    """The copy died or ran out of time. The worker that made it is ready for the next."""
+
+
+class _Session(Session):
+    def exchange(self, op: str, **fields: Any) -> replies.Reply:
+        reply = super().exchange(op, **fields)
+        if isinstance(reply, replies.Lost):
+            raise _CopyLost("timeout", "was stopped")
+        return reply
+
+
+class Probing:
+    def __init__(self, assignment: Assignment, order: Order, bench: Bench) -> None:
+        probe = order.probe or Probe()
+        self._assignment, self._order, self._probe, self._bench = assignment, order, probe, bench
+        self._manifest = assignment.manifest
+        self._cells = order.job.submission.cells
+        self._waiting = sorted(probe.variants, key=lambda variant: variant.after, reverse=True)
+        self._observations: dict[int, Observation] = {}
+
+    def run(self) -> Report:
+        limits = self._order.limits
+        files = self._order.job.submission.files, self._assignment.files
+        for _ in range(_MOST_RESTARTS):
+            self._budget = Budget(limits)
+            with _Session(self._bench, self._budget, limits.memory_mb, *files) as self._session:
+                try:
+                    arguments = self._run_solution()
+                except Stopped:  # A variant took the worker with it. The others are still wanted.
+                    continue
+            observed = Observed(observations=self._observations, arguments=arguments)
+            return Report(result=Result(status="ok", total=0, possible=0), observed=observed)
+        raise RuntimeError("The solution could not be run to its end.")
+
+    def _run_solution(self) -> str:
+        self._session.begin(self._order.job.seed)
+        if self._probe.record:
+            self._session.request(replies.Done, "record", names=self._probe.record)
+        for position in range(len(self._cells) + 1):
+            while self._waiting and self._waiting[-1].after == position:
+                self._try(self._waiting.pop())
+            if self._waiting or self._probe.record:
+                self._run_cells(self._cells[position : position + 1])
+        if not self._probe.record:
+            return ""
+        return self._session.request(replies.Recorded, "recorded").arguments
+
+    def _try(self, variant: Variant) -> None:
+        seen: dict[str, Any] = {}
+        started = time.monotonic()
+        try:
+            self._session.request(replies.Done, "snapshot", seconds=variant.seconds)
+            seen["error"] = self._run_cells(variant.cells)
+            seen["result"] = self._check(variant)
+            with self._budget.step():
+                read = self._session.request(
+                    replies.Read, "read", names=variant.names, arguments=self._probe.arguments
+                )
+            seen.update(readings=read.readings, drew_random_numbers=read.drew_random_numbers)
+            self._session.request(replies.Done, "discard")
+        except _CopyLost:
+            pass
+        finally:
+            seconds = time.monotonic() - started
+            self._observations[variant.key] = Observation(**seen, seconds=seconds)
+
+    def _run_cells(self, cells: tuple[Cell, ...]) -> str:
+        """The first error, if there is one."""
+        errors = []
+        for cell in cells:
+            if cell.kind == "code" and cell.source.strip():
+                with self._budget.step():
+                    reply = self._session.run_cell(cell, self._manifest.otter)
+                    while isinstance(reply, replies.Check):
+                        reply = self._session.exchange("resume")
+                if isinstance(reply, replies.Done) and reply.error:
+                    errors.append(reply.error.message)
+        return errors[0] if errors else ""
+
+    def _check(self, variant: Variant) -> QuestionResult:
+        question = next(q for q in self._manifest.questions if q.name == variant.question)
+        if self._manifest.otter.seed is not None:
+            self._run_cells((Cell(label="", kind="code", source="pass"),))
+        cases = []
+        for case in question.cases:
+            with self._budget.step():
+                seconds = self._order.limits.step_seconds
+                verdict = self._assignment.judge(case, self._session, seconds, variant.rehearsal)
+            cases.append(scoring.score_case(case, verdict))
+        return scoring.score_question(question, cases)

@@ -1,0 +1,50 @@
+"""What the audit asks of a judge, and what it gets back."""
+
+from msgspec import Struct
+
+from ottermark.records.result import QuestionResult
+from ottermark.records.submission import Cell
+
+
+class Variant(Struct, frozen=True, kw_only=True):
+    """Another way to answer a question: ``cells`` run in a copy of the worker, made once the
+    solution's first ``after`` cells have run. Then the question is checked, and ``names`` are read.
+    """
+
+    key: int
+    question: str
+    after: int
+    cells: tuple[Cell, ...] = ()
+    names: tuple[str, ...] = ()
+    seconds: float
+    rehearsal: bool = False
+
+
+class Probe(Struct, frozen=True, kw_only=True):
+    """``record`` names the functions whose arguments are wanted; ``arguments`` supplies them."""
+
+    variants: tuple[Variant, ...] = ()
+    record: tuple[str, ...] = ()
+    arguments: str = ""
+
+
+class Reading(Struct, frozen=True):
+    """One part of an answer. Numbers are a sample of it, then its mean and its spread."""
+
+    form: str
+    numbers: list[float] = []
+
+
+class Observation(Struct, frozen=True, kw_only=True):
+    """``result`` and ``readings`` are None where the copy was stopped before it gave them."""
+
+    result: QuestionResult | None = None
+    readings: dict[str, Reading] | None = None
+    error: str = ""
+    drew_random_numbers: bool = False
+    seconds: float = 0
+
+
+class Observed(Struct, frozen=True, kw_only=True):
+    observations: dict[int, Observation] = {}
+    arguments: str = ""

@@ -1,0 +1,115 @@
+"""Reads a question's answers for the audit, and spoils them, without a look at its checks."""
+
+import pickle
+import random
+import sys
+from collections.abc import Iterator
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from ottermark.checks.figures import axes_of
+from ottermark.checks.link import plain
+from ottermark.checks.values import Plot, Record, Remote, as_items, as_numbers, is_table
+from ottermark.worker.arguments import call, unpack
+
+_SAMPLE = 400
+_GENERATORS = (np.random.Generator, np.random.RandomState)
+
+Part = tuple[str, dict[str, Any]]
+
+
+def read(namespace: dict[str, Any], names: list[str], arguments: str) -> dict[str, Any]:
+    """Each part of each answer, by a path such as ``fit.x`` or ``lnl(3)``."""
+    calls = unpack(arguments)
+    parts: dict[str, Any] = {}
+    for name in names:
+        value = namespace.get(name)
+        if isinstance(value, FunctionType):
+            parts.update(_function(name, value, calls.get(name, [])))
+        elif not isinstance(value, (ModuleType, *_GENERATORS)):
+            parts.update(_parts(name, plain(value)))
+            if isinstance(plain(value), Remote) and not axes_of(value):
+                fields = getattr(value, "__dict__", {})
+                parts.update(_parts(name, plain({k: v for k, v in fields.items() if k[0] != "_"})))
+    return parts
+
+
+def random_state(namespace: dict[str, Any]) -> bytes:
+    """Something that changes whenever the notebook draws a random number."""
+    entropy = getattr(sys.modules["numpy.random.bit_generator"].randbits, "__self__", None)
+    generators = [value for value in namespace.values() if isinstance(value, _GENERATORS)]
+    return pickle.dumps((random.getstate(), np.random.get_state(), entropy, generators))
+
+
+def spoil(namespace: dict[str, Any], names: list[str], filler: Any) -> None:
+    """Put a trivial answer of the same shape in the place of each of these."""
+    for name in names:
+        if name in namespace:
+            namespace[name] = _trivial(namespace[name], filler)
+
+
+def _trivial(value: Any, filler: Any) -> Any:
+    if axes := axes_of(value):
+        for each in filter(None, axes):
+            each.clear()
+        return value
+    if isinstance(value, FunctionType):
+        return lambda *args, **kwargs: _trivial(value(*args, **kwargs), filler)
+    if isinstance(filler, str):
+        return filler
+    if is_table(value):
+        return value.map(lambda _: filler)
+    if isinstance(value, dict):
+        return type(value)({key: _trivial(item, filler) for key, item in value.items()})
+    if isinstance(value, list | tuple) and len(value) < 100:
+        return [_trivial(item, filler) for item in value]
+    numbers = as_numbers(value)
+    return np.full(numbers.shape, filler) if numbers is not None and numbers.ndim else filler
+
+
+def _function(name: str, function: FunctionType, calls: list[bytes]) -> Iterator[Part]:
+    if not calls:  # With nothing to try it on, any change to its code has to count.
+        code = function.__code__
+        yield name, {"form": repr((code.co_code, code.co_names, code.co_consts))}
+    for place, packed in enumerate(calls):
+        try:
+            arguments = {
+                name: np.random.default_rng() if isinstance(value, np.random.Generator) else value
+                for name, value in pickle.loads(packed).items()
+            }
+            result, figures = call(function, arguments)
+        except Exception as error:
+            yield f"{name}({place})", {"form": type(error).__name__}
+        else:
+            yield from _parts(f"{name}({place})", plain([result, *figures] if figures else result))
+
+
+def _parts(path: str, value: Any) -> Iterator[Part]:
+    if isinstance(value, Plot):
+        for place, panel in enumerate(value.panels):
+            kinds = [kind for kind, _ in panel.marks]
+            labels = [bool(label) for label in (panel.xlabel, panel.ylabel, panel.legend)]
+            yield f"{path}<plot {place}>", {"form": f"{kinds} {labels}"}
+            yield from _parts(
+                f"{path}<plot {place}>", {n: list(m[1]) for n, m in enumerate(panel.marks)}
+            )
+    elif isinstance(value, Record) and "x" in value:
+        # The rest of an optimiser's result tells how it got there.
+        yield from _parts(path, {"x": value["x"], "fun": value.get("fun")})
+    elif isinstance(value, dict) or is_table(value):
+        for key, item in value.items():
+            yield from _parts(f"{path}.{key}", item)
+    elif isinstance(value, list | tuple) and any(isinstance(i, np.ndarray) for i in value[:20]):
+        yield from _parts(path, dict(enumerate(value)))
+    elif (numbers := as_numbers(value)) is not None and numbers.size:
+        flat = (numbers.real + numbers.imag).ravel()
+        sample = flat[:: -(-flat.size // _SAMPLE)].tolist()
+        with np.errstate(all="ignore"):
+            summary = [float(flat.mean()), float(flat.std())] if flat.size > 1 else []
+        yield path, {"form": str(numbers.squeeze().shape), "numbers": sample + summary}
+    elif (items := as_items(value)) and len(items) <= 20:
+        yield from _parts(path, dict(enumerate(items)))
+    else:
+        yield path, {"form": repr(sorted(map(repr, value)) if isinstance(value, set) else value)}
