@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: all course sample test lint lock clean
+.PHONY: all course sample data test lint lock clean
 
 all: sample
 
@@ -16,6 +16,13 @@ all: sample
 
 course: .venv/ready
 	$(BIN)/ottermark build
+
+sample: course
+	$(BIN)/python -m benchmarks.synthetic likelihood sample-class --students 12
+	$(BIN)/ottermark grade dist/likelihood/autograder.zip sample-class
+
+data: .venv/ready
+	$(BIN)/python -m solutions.datasets
 
 test: .venv/ready
 	$(BIN)/pytest -n auto

@@ -40,6 +40,12 @@ class Question(Struct, frozen=True, kw_only=True):
     def possible(self) -> float:
         return round(sum(case.points for case in self.cases), 5)
 
+    @property
+    def hidden_points(self) -> float:
+        """The points that public checks alone do not settle."""
+        hidden = [case.points for case in self.cases if case.hidden]
+        return self.possible if hidden and self.all_or_nothing else round(sum(hidden), 5)
+
 
 class WrittenQuestion(Struct, frozen=True, kw_only=True):
     """A question that staff mark. It spans ``handout[start:stop]``, and its texts are Markdown."""

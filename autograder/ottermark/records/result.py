@@ -83,3 +83,11 @@ class Result(Struct, frozen=True, kw_only=True):
     failures: tuple[Failure, ...] = ()
     notes: tuple[str, ...] = ()
     seconds: float = 0
+
+    @classmethod
+    def unreadable(cls, possible: float, cause: str) -> "Result":
+        return cls(status="unreadable", total=None, possible=possible, cause=cause)
+
+    @classmethod
+    def fault(cls, possible: float, cause: str, detail: str = "") -> "Result":
+        return cls(status="fault", total=None, possible=possible, cause=cause, detail=detail)

@@ -17,7 +17,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="
 
     cell_timeout: Seconds | None = None
     submission_timeout: Seconds | None = None
-    memory_mb: Annotated[int, msgspec.Meta(ge=64)] = 2048
+    memory_mb: Annotated[int, msgspec.Meta(ge=64)] | None = None
     network: bool = False
     late: LatePolicy = LatePolicy()
 

@@ -16,6 +16,8 @@ class Cell(Struct, frozen=True, kw_only=True):
     kind: CellKind
     source: str
     first_line: int = 1
+    # A piece of a script that was one cell with the piece before: no new seed, figures stay open.
+    continues: bool = False
     # Saved outputs and pasted pictures, kept only for written answers. Images are data: URLs.
     text: str = ""
     images: tuple[str, ...] = ()
@@ -33,12 +35,13 @@ class Place(Struct, frozen=True):
 
 
 class Submission(Struct, frozen=True, kw_only=True):
-    """``places`` has an entry for each autograded question, ``written`` for each written one."""
+    """``places`` has an entry for each autograded question."""
 
     file_name: str
     cells: tuple[Cell, ...]
     places: dict[str, Place]
-    # The indices of the cells that hold each written answer; none where it was left blank.
+    # The indices of the cells that hold each written answer; none where it was left blank. A
+    # question whose cells could not be found has no entry.
     written: dict[str, tuple[int, ...]] = {}
     # The student's other files, by safe relative POSIX path.
     files: dict[str, bytes] = {}

@@ -1,0 +1,3 @@
+from ottermark.cli import main
+
+main(prog_name="ottermark")

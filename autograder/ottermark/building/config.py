@@ -1,0 +1,99 @@
+"""A master's ASSIGNMENT CONFIG, and the files and libraries that it names."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ottermark import otter_adapter
+from ottermark.building.master import Master
+from ottermark.errors import OttermarkError
+from ottermark.otter_config import read_otter_config
+
+_JUNK = {"__pycache__", ".ipynb_checkpoints", ".DS_Store", ".git"}
+_UNUSED = {
+    "solutions_pdf": "no PDF is made",
+    "template_pdf": "no PDF is made, since written answers are marked without one",
+    "environment": "the bundle pins the libraries of this Python instead",
+    "python_version": "the bundle uses this Python's version, on which the solution was checked",
+    "save_environment": "grading runs the notebook and never reads the log",
+}
+
+
+class Config:
+    def __init__(self, master: Master) -> None:
+        self._master = master
+        self._folder = master.path.resolve().parent
+        cells = master.marked("assignment config")
+        try:
+            layers = [layer for cell in cells for layer in self._layers(cell.settings())]
+            self.assignment = assignment = otter_adapter.read_config(master.path, layers)
+            self.otter_json = self._otter_json()
+            self.otter = read_otter_config(self.otter_json)
+            self.handed_out = self._files(assignment.files)
+            self.bundled = self.handed_out | self._files(assignment.autograder_files)
+            self.made_by_students = self._files(assignment.student_files)
+            self.requirements = self._requirements()
+        except Exception as error:
+            if str(error).startswith("cell ") or not cells:
+                raise
+            raise cells[0].error(f"{str(error).rstrip('.')}.") from error
+        self.notes = [
+            f"'{key}' is not used: {why}." for key, why in _UNUSED.items() if assignment[key]
+        ]
+        assignment.tests.files |= bool(assignment.tests.url_prefix)
+        exports = [layer.get("export_cell") for layer in layers]
+        if assignment.export_cell and not any(isinstance(e, dict) and "pdf" in e for e in exports):
+            # Nothing reads the PDF, and without LaTeX a student's export would fail over it.
+            assignment.export_cell.pdf = False
+
+    def _layers(self, settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        if name := settings.pop("config_file", None):
+            yield yaml.safe_load((self._folder / name).read_bytes())
+        yield settings
+
+    def _otter_json(self) -> dict[str, Any]:
+        assignment = self.assignment
+        config = dict(assignment.generate.get_user_config()) if assignment.generate else {}
+        if assignment.name:
+            config["assignment_name"] = assignment.name
+        if assignment.seed and assignment.seed.variable:
+            config |= {
+                "seed": assignment.seed.autograder_value,
+                "seed_variable": assignment.seed.variable,
+            }
+        if assignment.plugins:
+            config["plugins"] = assignment.plugins
+        return config
+
+    def _files(self, names: Iterable[str] | str | None) -> dict[str, Path]:
+        files = {}
+        for name in [names] if isinstance(names, str) else names or ():
+            relative = Path(name)
+            if relative.is_absolute() or ".." in relative.parts:
+                raise OttermarkError(
+                    f"the file '{name}' must be in the master's folder or below it"
+                )
+            if not (self._folder / relative).exists():
+                raise OttermarkError(f"there is no file '{name}' beside the master")
+            for path in files_below(self._folder / relative):
+                inner = path.relative_to(self._folder)
+                if path.samefile(self._master.path) or inner.parts[0] == "solutions":
+                    raise OttermarkError(f"'{name}' would give {inner} to the students")
+                files[inner.as_posix()] = path
+        return files
+
+    def _requirements(self) -> list[str]:
+        listed = self.assignment.requirements or []
+        if isinstance(listed, str):
+            listed = (self._folder / listed).read_text(encoding="utf-8-sig").splitlines()
+        return [text for line in listed if (text := f" {line}".partition(" #")[0].strip())]
+
+
+def files_below(path: Path) -> list[Path]:
+    """A file, or the files in a folder less those that tools leave there."""
+    found = [path] if path.is_file() else sorted(path.rglob("*"))
+    return [
+        each for each in found if each.is_file() and not _JUNK & {*each.relative_to(path).parts}
+    ]

@@ -1,0 +1,135 @@
+"""A master made ready to be graded, before anything is known to be right with it."""
+
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from ottermark.building import environment, imports, slips
+from ottermark.building.config import Config, files_below
+from ottermark.building.freezing import freeze
+from ottermark.building.master import Master, read_master
+from ottermark.building.notebook_file import code_of, read_notebook
+from ottermark.building.preamble import preamble_of
+from ottermark.building.views import Views
+from ottermark.bundle import FILES, write_manifest
+from ottermark.checks.running import JudgeNames
+from ottermark.course import find_solutions, importing_from
+from ottermark.errors import OttermarkError
+from ottermark.intake import submission_from_notebook
+from ottermark.records.manifest import FORMAT, Case, Manifest, Question
+from ottermark.records.settings import find_course, read_settings
+from ottermark.records.submission import Submission
+
+
+@dataclass(frozen=True)
+class Draft:
+    """``root`` holds all that a judge needs of the bundle."""
+
+    master: Master
+    config: Config
+    views: Views
+    root: Path
+    manifest: Manifest
+    solution: Submission
+    blank: Submission
+
+
+def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Draft:
+    """Read the master at ``path``, and unpack its bundle in the empty folder ``root``."""
+    master = read_master(path, notebook or read_notebook(path))
+    config = Config(master)
+    stop_at(
+        slips.find_slips(master, strips_everywhere=config.assignment.strip_solutions_from_all_cells)
+    )
+    views = Views(master, config)
+    if not views.questions and not views.written:
+        raise OttermarkError("It has no question with tests, and none to be marked by hand.")
+    if config.assignment.seed_required and config.otter.seed is None:
+        raise OttermarkError("A line ends in '# SEED', but the ASSIGNMENT CONFIG sets no seed.")
+    cells = zip(views.origins, views.solution.cells, strict=True)
+    stop_at(
+        slip
+        for origin, cell in cells
+        if origin and origin.kind == "code"
+        for slip in slips.reference_in(origin, cell.source)
+    )
+
+    cases = [case for question in views.questions for case in question.cases]
+    checks = [case.source for case in cases if case.kind == "expect"]
+    preamble = preamble_of(master, checks) if checks else ""
+    copy_files(config.bundled, root / FILES)
+    if "solutions" in imports.packages_in(preamble):
+        package = find_solutions(path.parent)
+        copy_files(
+            {str(file.relative_to(package)): file for file in files_below(package)},
+            root / "solutions",
+        )
+
+    code = code_of(views.solution)
+    sources = [*code, preamble, *checks, *_python_files(root)]
+    packages = {name for source in sources for name in imports.packages_in(source, optional=False)}
+    libraries = [name for name in packages if imports.is_library(name, path.parent)]
+    manifest = Manifest(
+        format=FORMAT,
+        name=master.name,
+        requirements=environment.needed(libraries, config.requirements),
+        questions=_with_frozen_checks(views, preamble, root),
+        written=views.written,
+        handout=views.handout_cells,
+        edition=views.edition,
+        preamble=preamble,
+        files=tuple(config.bundled),
+        preload=imports.to_preload(code, path.parent),
+        otter=config.otter,
+        settings=read_settings(find_course(path), master.name),
+    )
+    write_manifest(root, manifest)
+    for view in (views.handout, views.solution):
+        view.metadata["ottermark"] = {"name": manifest.name, "edition": manifest.edition}
+    solution = submission_from_notebook(views.solution, manifest, path.name)
+    own_files = {name: file.read_bytes() for name, file in config.made_by_students.items()}
+    blank = submission_from_notebook(views.handout, manifest, path.name)
+    return Draft(master, config, views, root, manifest, replace(solution, files=own_files), blank)
+
+
+def stop_at(problems: Iterable[OttermarkError]) -> None:
+    if found := list(problems):
+        raise OttermarkError("\n".join(map(str, found)))
+
+
+def copy_files(files: Mapping[str, Path], folder: Path) -> None:
+    for name, path in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, folder / name)
+
+
+def _python_files(root: Path) -> Iterator[str]:
+    return (path.read_text(encoding="utf-8-sig", errors="replace") for path in root.rglob("*.py"))
+
+
+def _with_frozen_checks(views: Views, preamble: str, root: Path) -> tuple[Question, ...]:
+    """The judge runs public checks as the handout has them, so the build tries just those."""
+
+    def frozen(case: Case) -> Case:
+        if case.kind != "expect" or case.hidden:
+            return case
+        try:
+            return replace(case, source=freeze(case.source, names))
+        except OttermarkError as error:
+            raise views.case_cells[case.name].error(str(error)) from error
+
+    with importing_from(root, root / FILES):
+        try:
+            names = JudgeNames(preamble)
+        except Exception as error:
+            raise OttermarkError(
+                f"The cell that imports expect raised {type(error).__name__}: {error}"
+            ) from error
+        return tuple(
+            replace(question, cases=tuple(map(frozen, question.cases)))
+            for question in views.questions
+        )

@@ -1,0 +1,43 @@
+"""Puts a finished build in its place, and removes only what an earlier build put there."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from ottermark.errors import OttermarkError
+
+_RECORD = ".ottermark-build"
+
+
+def require_ours(target: Path) -> None:
+    occupied = target.exists() and (not target.is_dir() or any(target.iterdir()))
+    if occupied and not (target / _RECORD).is_file():
+        raise OttermarkError(
+            f"{target} is in the way and no build made it: move it, or build elsewhere with -o."
+        )
+
+
+def put_in_place(staged: Path, target: Path) -> None:
+    new = sorted(
+        path.relative_to(staged).as_posix() for path in staged.rglob("*") if path.is_file()
+    )
+    record = target / _RECORD
+    old = json.loads(record.read_bytes()) if record.is_file() else []
+    target.mkdir(exist_ok=True)
+    _note(staged, record, sorted({*old, *new}))  # An interrupted build is still known as ours.
+    for name in set(old).difference(new):
+        stale = target / name
+        if stale.resolve().is_relative_to(target.resolve()):
+            stale.unlink(missing_ok=True)
+            with suppress(OSError):
+                for folder in stale.parents[: len(Path(name).parts) - 1]:
+                    folder.rmdir()
+    for name in new:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        (staged / name).replace(target / name)
+    _note(staged, record, new)
+
+
+def _note(staged: Path, record: Path, names: list[str]) -> None:
+    (staged / _RECORD).write_text(json.dumps(names, indent=0))
+    (staged / _RECORD).replace(record)

@@ -1,0 +1,98 @@
+"""Writes a checked draft's three products: the handout, the worked solution and the bundle."""
+
+import json
+import math
+import sys
+import zipfile
+from copy import deepcopy
+from pathlib import Path
+
+import nbformat
+from msgspec.structs import replace
+from nbformat import NotebookNode
+
+from ottermark.building import environment, otter_tests
+from ottermark.building.config import files_below
+from ottermark.building.draft import Draft, copy_files
+from ottermark.bundle import FILES, write_manifest
+from ottermark.records.job import Output, Report
+
+_PACKAGE = Path(__file__).parents[1]
+_TEMPLATES = Path(__file__).with_name("templates")
+# Times matter only once ten times them passes the least limit, so short ones are left out.
+_TIME_STEP = 5
+
+
+def write_products(draft: Draft, solved: Report, folder: Path) -> None:
+    doctests = draft.config.assignment.tests.ok_format
+    public = otter_tests.for_handout(draft.manifest, doctests=doctests)
+    views = {"student": draft.views.handout, "solution": _executed(draft, solved)}
+    for name, notebook in views.items():
+        (folder / name).mkdir(parents=True)
+        copy_files(draft.config.handed_out | _runtime(draft), folder / name)
+        otter = draft.views.otter.write_tests(public, folder / name / "tests", for_bundle=False)
+        notebook.metadata["otter"] = otter
+        text = nbformat.v4.writes(nbformat.from_dict(notebook))
+        (folder / name / f"{draft.manifest.name}.ipynb").write_text(text + "\n", encoding="utf-8")
+    every = otter_tests.for_bundle(draft.manifest, solved.credits, doctests=doctests)
+    draft.views.otter.write_tests(every, draft.root / "tests", for_bundle=True)
+    _write_bundle(draft, solved, folder / "autograder.zip")
+
+
+def _runtime(draft: Draft) -> dict[str, Path]:
+    """The vocabulary's own code, which lets stock Otter run an ``expect`` check."""
+    if all(case.kind != "expect" for each in draft.manifest.questions for case in each.cases):
+        return {}
+    modules = sorted((_PACKAGE / "checks").glob("*.py"))
+    return {f"{otter_tests.RUNTIME}/{path.name}": path for path in modules}
+
+
+def _executed(draft: Draft, solved: Report) -> NotebookNode:
+    notebook = deepcopy(draft.views.solution)
+    outputs = {draft.solution.cells[index].label: each for index, each in solved.outputs.items()}
+    code = [(n, cell) for n, cell in enumerate(notebook.cells, 1) if cell.cell_type == "code"]
+    for count, (number, cell) in enumerate(code, 1):
+        cell.execution_count = count
+        cell.outputs = [_output(each, count) for each in outputs.get(f"cell {number}", ())]
+    return notebook
+
+
+def _output(output: Output, count: int) -> NotebookNode:
+    if output.output_type == "stream":
+        return NotebookNode(output_type="stream", name=output.name, text=output.text)
+    node = NotebookNode(output_type=output.output_type, data=output.data, metadata={})
+    if output.output_type == "execute_result":
+        node.execution_count = count
+    return node
+
+
+def _write_bundle(draft: Draft, solved: Report, path: Path) -> None:
+    manifest = replace(
+        draft.manifest,
+        slowest_step_seconds=_coarse(solved.slowest_step_seconds),
+        solution_seconds=_coarse(solved.result.seconds),
+    )
+    write_manifest(draft.root, manifest)
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    texts = {
+        "otter_config.json": json.dumps(draft.config.otter_json, indent=2),
+        "requirements.txt": environment.pinned(manifest.requirements, draft.config.requirements),
+        "setup.sh": (_TEMPLATES / "setup.sh").read_text().replace("@PYTHON@", python),
+        "run_autograder": (_TEMPLATES / "run_autograder").read_text(),
+    }
+    files = {file.relative_to(draft.root).as_posix(): file for file in files_below(draft.root)}
+    files |= {f"{FILES}/{name}": file for name, file in _runtime(draft).items()}
+    for file in sorted(_PACKAGE.rglob("*.py")):
+        files[f"framework/ottermark/{file.relative_to(_PACKAGE).as_posix()}"] = file
+    with zipfile.ZipFile(path, "w") as bundle:
+        for name, source in sorted((texts | files).items()):
+            entry = zipfile.ZipInfo(name)  # Undated, so that the same master gives the same bytes.
+            entry.external_attr = (
+                0o100755 if name in ("setup.sh", "run_autograder") else 0o100644
+            ) << 16
+            content = source.read_bytes() if isinstance(source, Path) else source.encode()
+            bundle.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def _coarse(seconds: float) -> float:
+    return 0 if seconds < _TIME_STEP else math.ceil(seconds / _TIME_STEP) * _TIME_STEP

@@ -1,0 +1,154 @@
+"""Builds masters side by side on one pool of workers."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from ottermark.building.imports import to_preload
+from ottermark.building.notebook_file import code_of, read_notebook
+from ottermark.building.placing import put_in_place, require_ours
+from ottermark.course import Paths, find_masters
+from ottermark.engine.pool import Pool
+from ottermark.errors import OttermarkError
+from ottermark.records.job import Job, Limits, Order, Report
+from ottermark.records.settings import find_course, read_settings
+
+if TYPE_CHECKING:
+    from ottermark.building.draft import Draft
+
+# The limits for students follow from the solution's time, which is not known yet.
+_SOLUTION_STEP_SECONDS = 1800
+# `while ...:` never ends, and the author should not wait a minute to learn that it earns nothing.
+_BLANK_STEP_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Built:
+    """One built assignment. ``notes`` are things that its author should know."""
+
+    name: str
+    handout: Path
+    solution: Path
+    bundle: Path
+    possible: float
+    written_possible: float
+    notes: tuple[str, ...]
+
+
+def build(
+    masters: Paths = (),
+    output: str | PathLike[str] = "dist",
+    *,
+    on_built: Callable[[Built], None] = lambda built: None,
+) -> list[Built]:
+    """Build each master into ``output/<name>/``; by default, every one under ``assignments/``.
+
+    A master that fails leaves its last good build in place and does not hold up the others. When
+    all have been tried, one ``OttermarkError`` names every problem.
+    """
+    paths = find_masters(masters)
+    run = _Run(Path(output))
+    notebooks = {}
+    for path in paths:
+        with run.noting_problems(path):
+            require_ours(run.output / path.stem)
+            notebooks[path] = read_notebook(path)
+    built = {}
+    for each in run.build(notebooks) if notebooks else ():
+        on_built(each)
+        built[each.name] = each
+    if run.problems:
+        raise OttermarkError("\n".join(run.problems))
+    return [built[path.stem] for path in paths]
+
+
+def pool_for(notebooks: dict[Path, dict[str, Any]]) -> Pool:
+    """Workers for these masters, confined as students will be wherever the machine can."""
+    preload = [
+        module
+        for path, each in notebooks.items()
+        for module in to_preload(code_of(each), path.parent)
+    ]
+    network = any(read_settings(find_course(path), path.stem).network for path in notebooks)
+    return Pool(preload=dict.fromkeys(preload), confinement="best", network=network)
+
+
+class _Run:
+    def __init__(self, output: Path) -> None:
+        self.output = output
+        self.problems: list[str] = []
+        self._drafts: dict[str, Draft] = {}
+
+    @contextmanager
+    def noting_problems(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except OttermarkError as error:
+            self.problems.append(f"{path} was not built:\n{indent(str(error), '  ')}")
+
+    def build(self, notebooks: dict[Path, dict[str, Any]]) -> Iterator[Built]:
+        with (
+            tempfile.TemporaryDirectory(prefix="ottermark-build-") as work,
+            pool_for(notebooks) as pool,
+        ):
+            reports: dict[str, dict[str, Report]] = {}
+            for order, report in pool.run(self._orders(notebooks, Path(work))):
+                pair = reports.setdefault(order.bundle, {})
+                pair[order.job.key] = report
+                if len(pair) == 2:
+                    finished = self._drafts.pop(order.bundle)
+                    with self.noting_problems(finished.master.path):
+                        yield self._finish(finished, **reports.pop(order.bundle))
+
+    def _orders(self, notebooks: dict[Path, dict[str, Any]], work: Path) -> Iterator[Order]:
+        from ottermark.building.draft import draft  # Otter loads while the workers warm up.
+
+        for path, notebook in notebooks.items():
+            with self.noting_problems(path):
+                (root := work / path.stem).mkdir()
+                self._drafts[str(root)] = made = draft(path, root, notebook)
+                seconds = made.manifest.settings.cell_timeout or _SOLUTION_STEP_SECONDS
+                limits = Limits.of(made.manifest, seconds)
+                solution = Job(
+                    key="solved", submission=made.solution, keep_outputs=True, rehearsal=True
+                )
+                yield Order(job=solution, bundle=str(root), limits=limits)
+                limits = replace(limits, step_seconds=min(seconds, _BLANK_STEP_SECONDS))
+                yield Order(
+                    job=Job(key="blank", submission=made.blank), bundle=str(root), limits=limits
+                )
+
+    def _finish(self, draft: "Draft", solved: Report, blank: Report) -> Built:
+        from ottermark.building import verdict
+        from ottermark.building.draft import stop_at
+        from ottermark.building.products import write_products
+
+        notes = list(verdict.notes(draft, solved.result, blank.result))
+        problems = verdict.solution_problems(draft, solved.result)
+        if draft.config.assignment.run_tests:
+            stop_at(problems)
+        else:
+            notes += [str(problem) for problem in problems if str(problem) not in notes]
+        stop_at(verdict.blank_problems(draft, blank.result))
+        manifest = draft.manifest
+        target = self.output / manifest.name
+        self.output.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".building-", dir=self.output) as staged:
+            write_products(draft, solved, Path(staged))
+            put_in_place(Path(staged), target)
+        return Built(
+            name=manifest.name,
+            handout=target / "student" / f"{manifest.name}.ipynb",
+            solution=target / "solution" / f"{manifest.name}.ipynb",
+            bundle=target / "autograder.zip",
+            possible=manifest.possible,
+            written_possible=sum(question.points for question in manifest.written),
+            notes=tuple(notes),
+        )

@@ -1,0 +1,180 @@
+"""Has Otter split a master into its handout and solution, and finds each question in them."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
+
+from msgspec.structs import replace
+from nbformat import NotebookNode
+
+from ottermark import otter_adapter
+from ottermark.building.config import Config
+from ottermark.building.master import Master, MasterCell
+from ottermark.checks.source import is_check
+from ottermark.errors import OttermarkError
+from ottermark.records.manifest import HandoutCell, Question, WrittenQuestion
+
+# Cells carry their index in the master through Otter, which sees only a stub for each check.
+_ORIGIN = "ottermark_origin"
+_STUB = re.compile(r"\bottermark_check_(\d+)\b")
+_RUBRIC = re.compile(r"\s*[#*_\s]*rubric\b[*_:.\s]*?(?:\n|[*_:]+ )", re.IGNORECASE)
+
+
+class Views:
+    """``case_cells`` and ``origins`` lead from a case and a solution cell back to the master."""
+
+    def __init__(self, master: Master, config: Config) -> None:
+        self._master = master
+        self.otter = _transform(master, config)
+        self.handout, self.solution = self.otter.handout, self.otter.solution
+        self.origins = self._take_origins(self.solution)
+        self._handout_origins = self._take_origins(self.handout)
+        self.case_cells: dict[str, MasterCell] = {}
+        self._leave_form_checks_unpaid()
+        try:
+            self.questions = tuple(map(self._restore_checks, self.otter.questions()))
+        except Exception as error:
+            raise self._points_error(error) from error
+        self.written = tuple(self._written_questions())
+
+    @property
+    def handout_cells(self) -> tuple[HandoutCell, ...]:
+        return tuple(
+            HandoutCell(
+                id=cell.id, kind=cell.cell_type, source=cell.source, answer=_is_answer(cell)
+            )
+            for cell in self.handout.cells
+        )
+
+    @property
+    def edition(self) -> str:
+        code = [cell.source for cell in self.handout.cells if cell.cell_type == "code"]
+        names = [cell.question for cell in self._master.marked("begin question")]
+        return _digest(names, code)
+
+    def _take_origins(self, notebook: NotebookNode) -> list[MasterCell | None]:
+        """Also gives each cell an id that is the same in every build."""
+        notebook.nbformat_minor = max(notebook.nbformat_minor, 5)
+        origins, taken, question = [], set(), ""
+        for cell in notebook.cells:
+            index = cell.metadata.pop(_ORIGIN, None)
+            origins.append(origin := None if index is None else self._master.cells[index])
+            cell.source = "".join(cell.source)
+            question = origin.question if origin else question
+            cell.id = (origin and origin.node.get("id")) or _digest(question, cell.source)
+            while cell.id in taken:
+                cell.id = _digest(cell.id)
+            taken.add(cell.id)
+        return origins
+
+    def _leave_form_checks_unpaid(self) -> None:
+        """An answer that only has the right form has earned nothing, unless the author says so."""
+        for cell in self._master.marked("begin question"):
+            unpriced = self.otter.unpriced(cell.question)
+            if any(case.hidden for case in unpriced):
+                for case in unpriced:
+                    if not case.hidden and _STUB.search(case.body):
+                        case.points = 0
+
+    def _restore_checks(self, question: Question) -> Question:
+        tests = [cell for cell in self._master.kept("tests") if cell.question == question.name]
+        cases = []
+        for case, cell in zip(question.cases, tests, strict=False):
+            if stub := _STUB.search(case.source):
+                cell = self._master.cells[int(stub[1])]
+                case = replace(case, kind="expect", source=otter_adapter.split_test(cell.source)[1])
+            self.case_cells[case.name] = cell
+            cases.append(case)
+        return replace(question, cases=tuple(cases), place=self._place(question.name))
+
+    def _points_error(self, error: Exception) -> OttermarkError:
+        for cell in self._master.marked("begin question"):
+            try:
+                self.otter.check_points(cell.question)
+            except Exception as problem:
+                return cell.error(f"its points cannot be shared among its tests: {problem}.")
+        return OttermarkError(f"Otter cannot read the tests: {error}.")
+
+    def _place(self, name: str) -> int | None:
+        for position, cell in enumerate(self.handout.cells, 1):
+            listed = cell.metadata.get("otter", {}).get("tests", ())
+            if name in listed or cell.source == f'grader.check("{name}")':
+                return position
+        return None
+
+    def _written_questions(self) -> Iterator[WrittenQuestion]:
+        for start in self._master.marked("begin question"):
+            settings = start.settings()
+            if not settings.get("manual"):
+                continue
+            if not isinstance(points := settings.get("points") or 0, int | float) or points < 0:
+                raise start.error("a written question's points must be one number.")
+            cells = [cell for cell in self._master.kept() if cell.question == start.question]
+            answer = [_as_markdown(cell) for cell in cells if cell.block == "solution"]
+            first, stop = self._span(start)
+            yield WrittenQuestion(
+                name=start.question,
+                points=points,
+                prompt="\n\n".join(
+                    _as_markdown(cell) for cell in cells if cell.block == "question"
+                ),
+                model_answer="\n\n".join(text for text in answer if not _RUBRIC.match(text)),
+                rubric="\n\n".join(
+                    text[m.end() :].strip() for text in answer if (m := _RUBRIC.match(text))
+                ),
+                start=first,
+                stop=stop,
+            )
+
+    def _span(self, start: MasterCell) -> tuple[int, int]:
+        origins, cells = self._handout_origins, self.handout.cells
+        own = [n for n, cell in enumerate(origins) if cell and cell.question == start.question]
+        if not own:
+            raise start.error("this written question has no prompt.")
+        stop = own[-1] + 1
+        # Otter's own "Type your answer here" comes from no cell of the master.
+        return own[0], stop + (stop < len(cells) and not origins[stop] and _is_answer(cells[stop]))
+
+
+def _transform(master: Master, config: Config) -> otter_adapter.Transformed:
+    notebook = NotebookNode(master.notebook, cells=[])
+    # The master's own metadata may hold old tests, or the saved state of the solution's widgets.
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    notebook.metadata = {
+        k: v for k, v in master.notebook.metadata.items() if k not in ("otter", "widgets")
+    }
+    notebook.metadata.setdefault("kernelspec", kernel)
+    for index, cell in enumerate(master.cells):
+        if cell.marker == "assignment config":
+            continue
+        node = deepcopy(cell.node)
+        node.metadata[_ORIGIN] = index
+        if cell.block == "tests" and cell.kind == "code" and not cell.ignored:
+            node.setdefault("outputs", [])
+            header, body = otter_adapter.split_test(cell.source)
+            if is_check(body):
+                node.source = "\n".join([*header, f"def ottermark_check_{index}(): pass"])
+                node.outputs = []
+        notebook.cells.append(node)
+    try:
+        return otter_adapter.Transformed(notebook, config.assignment)
+    except otter_adapter.UnreadableTest as error:
+        node, reason = error.args
+        cell = master.cells[node.metadata[_ORIGIN]]
+        raise cell.error(f"Otter cannot read this test: {str(reason).splitlines()[0]}") from error
+    except Exception as error:
+        raise OttermarkError(f"Otter cannot read it: {error}") from error
+
+
+def _is_answer(cell: NotebookNode) -> bool:
+    return otter_adapter.ANSWER_CELL_TAG in cell.metadata.get("tags", ())
+
+
+def _as_markdown(cell: MasterCell) -> str:
+    return f"```python\n{cell.source}\n```" if cell.kind == "code" else cell.source
+
+
+def _digest(*parts: Any) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]

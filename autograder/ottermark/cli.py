@@ -1,0 +1,42 @@
+"""The ``ottermark`` command."""
+
+from typing import Any
+
+import click
+
+from ottermark.commands import audit, build, export, grade, mark
+from ottermark.errors import OttermarkError
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order in which a course uses them
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """A problem that the user can mend gets a sentence, not a traceback."""
+        try:
+            return super().invoke(ctx)
+        except OttermarkError as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{where}{error.strerror or error}.") from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ottermark")
+def main() -> None:
+    """Build and grade Otter notebook assignments.
+
+    \b
+    Example:
+      ottermark new my-course && cd my-course
+      ottermark build
+      ottermark grade dist/averages/autograder.zip submissions
+    """
+
+
+for _module in (build, audit, grade, mark, export):
+    main.add_command(_module.command, _module.__name__.rpartition(".")[2])

@@ -1,0 +1,92 @@
+"""An unpacked bundle, made ready to judge one submission after another."""
+
+import os
+import signal
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ottermark.bundle import FILES, read_manifest
+from ottermark.checks.running import Check, JudgeNames
+from ottermark.checks.verdicts import Verdict
+from ottermark.course import importing_from
+from ottermark.judge.replies import Answer
+from ottermark.judge.session import Session
+from ottermark.records.manifest import Case
+
+# A check that the processor's timer cannot interrupt ends its judge after this many time limits.
+_PATIENCE = 100
+# Reference answers are computed on first use, which a short limit for cells must not cut off.
+_LEAST_SECONDS = 60
+
+_Runner = Callable[[Session, bool], Verdict]
+
+
+class _Overrun(BaseException):
+    """A check's own code has used up a step's time."""
+
+
+class Assignment:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.manifest = read_manifest(root)
+        self.files = {name: root / FILES / name for name in self.manifest.files}
+        self._runners: dict[Case, _Runner] = {}
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Let checks import ``solutions`` and read the support files, as they do in Jupyter."""
+        os.chdir(self.root / FILES if self.files else self.root)
+        with importing_from(self.root, self.root / FILES):
+            yield
+
+    def judge(self, case: Case, session: Session, seconds: float, rehearsal: bool) -> Verdict:
+        """Run one case. Whatever goes wrong on our side is a fault, never the student's zero."""
+        try:
+            with _time_limit(max(seconds, _LEAST_SECONDS)):
+                if case not in self._runners:
+                    self._runners[case] = self._prepare(case)
+                return self._runners[case](session, rehearsal)
+        except (Exception, SystemExit, _Overrun):
+            message = "This check could not be run. That is not your fault, and staff can see it."
+            return Verdict(
+                outcome="fault", credit=0, message=message, detail=traceback.format_exc()
+            )
+
+    def _prepare(self, case: Case) -> _Runner:
+        if case.kind != "expect":
+            from ottermark.judge.plain_tests import Doctest, TestFunction
+
+            test = (Doctest if case.kind == "doctest" else TestFunction)(case)
+            return lambda session, _: test.run(session)
+        check = Check(case.source, self._names, case.hidden)
+
+        def run(session: Session, rehearsal: bool) -> Verdict:
+            def ask(request: dict[str, Any]) -> dict[str, Any]:
+                return session.request(Answer, "ask", request=request).answer
+
+            return check.run(ask, rehearsal=rehearsal)
+
+        return run
+
+    @cached_property
+    def _names(self) -> JudgeNames:
+        return JudgeNames(self.manifest.preamble)
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    def overrun(*_: object) -> None:
+        raise _Overrun(f"The check's own code ran for more than {seconds:g} s.")
+
+    signal.signal(signal.SIGPROF, overrun)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_REAL, _PATIENCE * seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_REAL, 0)

@@ -1,0 +1,89 @@
+"""Traces a question's lost marks back to the first cell that failed. It changes no score."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from ottermark.records.manifest import Manifest, Question
+from ottermark.records.result import Failure
+from ottermark.records.submission import Cell
+
+# Patterns rather than a parser, since the cell may hold magics or be the syntax error itself.
+_NAME = re.compile(r"(?<![.\w])[^\W\d]\w*")
+_STRING = re.compile(r"\"[^\"\n]*\"|'[^'\n]*'")
+_BINDING = re.compile(
+    r"""^(?:\s*(?:def|class)\s+(\w+)
+        |\s*(?:from\s+\S+\s+)?import\s+(.+)
+        |([\w\ ,()*]+)(?::[^=\n]+)?=(?!=))""",
+    re.MULTILINE | re.VERBOSE,
+)
+_UNDEFINED = re.compile(r"name '(\w+)' is not defined")
+_NO_FILE = re.compile(r"^(FileNotFoundError|PermissionError|OSError)\b.*(['\"]|not found)")
+_NO_NETWORK = re.compile(r"^(\w*(URL|Connection|Connect)Error|gaierror)\b")
+_LONGEST_LINE = 500
+
+
+@dataclass
+class FailedCell:
+    index: int
+    cell: Cell
+    failure: Failure
+
+    @cached_property
+    def unbound(self) -> set[str]:
+        """The names that the cell would have bound from the failing statement on."""
+        lines = [line[:_LONGEST_LINE] for line in self.cell.source.splitlines()]
+        start = 0
+        if self.failure.line and not re.match(r"(Syntax|Indentation|Tab)E", self.failure.message):
+            start = max(0, min(self.failure.line - self.cell.first_line, len(lines) - 1))
+        while start and re.match(r"[\s)\]}]|$", lines[start]):
+            start -= 1
+        code = "\n".join(line.strip() for line in lines[start:])
+        return set(_NAME.findall(" ".join(map("".join, _BINDING.findall(code)))))
+
+    @property
+    def from_placeholder(self) -> bool:
+        """Whether it only tripped over an answer that is still ``...``."""
+        return "ellipsis" in self.failure.message.lower()
+
+
+def root_of(failed: FailedCell, every: Sequence[FailedCell]) -> FailedCell:
+    """Follow a NameError back to the cell that should have bound the name."""
+    while missing := _UNDEFINED.search(failed.failure.message):
+        earlier = (each for each in every if each.index < failed.index)
+        if not (source := next((each for each in earlier if missing[1] in each.unbound), None)):
+            break
+        failed = source
+    return failed
+
+
+def cause_of(
+    question: Question, feedback: str, own_cells: range, every: Sequence[FailedCell]
+) -> FailedCell | None:
+    """The first failed cell that owed the question a name, or else the first of its own cells."""
+    before = [each for each in every if each.index < own_cells.stop]
+    if not before:
+        return None
+    code = _STRING.sub("", "\n".join(case.source for case in question.cases))
+    wanted = {*_NAME.findall(code), *_UNDEFINED.findall(feedback)}
+    suspects = [each for each in before if wanted & each.unbound]
+    suspects += [each for each in before if each.index in own_cells]
+    return root_of(suspects[0], every) if suspects else None
+
+
+def with_advice(message: str, manifest: Manifest) -> str:
+    """Add what to do about an error that the student's own machine would not have shown."""
+    if _NO_NETWORK.match(message) and not manifest.settings.network:
+        return f"{message}. There is no network while the notebook is graded."
+    if message.startswith("ModuleNotFoundError"):
+        return f"{message}. The grader has only the course's libraries and the files that you sent."
+    if _NO_FILE.match(message) and manifest.files:
+        named = [name for name in manifest.files if PurePosixPath(name).name in message]
+        files = ", ".join(f'"{name}"' for name in (named or manifest.files)[:5])
+        return (
+            f"{message.rstrip('.')}. The grader cannot see your computer's files: "
+            f"read what was handed out, {files}, by that name alone."
+        )
+    return message

@@ -1,0 +1,93 @@
+"""What a worker may say. Student code can write anything here, so all of it is checked."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from ottermark.records.job import Output
+from ottermark.records.probe import Reading
+
+MAX_BYTES = 40 << 20
+# Each list, mapping and item costs some 100 bytes once decoded, however few it took to send.
+MAX_ITEMS = 3_000_000
+
+
+class Garbled(Exception):
+    """The worker sent something that is not a reply."""
+
+
+class _Reply(msgspec.Struct, frozen=True, tag_field="kind", tag=str.lower):
+    pass
+
+
+class CellError(msgspec.Struct, frozen=True):
+    message: str
+    trail: list[tuple[str, int]]
+
+
+class Done(_Reply, frozen=True):
+    outputs: list[Output] = []
+    error: CellError | None = None
+
+
+class Check(_Reply, frozen=True):
+    """The running cell has called ``grader.check``."""
+
+    question: str
+
+
+class Answer(_Reply, frozen=True):
+    answer: dict[str, Any]
+
+
+class Raised(msgspec.Struct, frozen=True):
+    summary: str
+    explanation: str
+    own: bool  # It passed through the student's code.
+    line: int
+
+
+class Run(msgspec.Struct, frozen=True):
+    printed: str
+    raised: Raised | None = None
+
+
+class Tested(_Reply, frozen=True):
+    runs: list[Run]
+
+
+class Memory(_Reply, frozen=True):
+    pass
+
+
+class Read(_Reply, frozen=True):
+    readings: dict[str, Reading]
+    drew_random_numbers: bool
+
+
+class Recorded(_Reply, frozen=True):
+    arguments: str
+
+
+class Lost(_Reply, frozen=True):
+    """The audit's copy of the worker has died."""
+
+
+Reply = Done | Check | Answer | Tested | Memory | Read | Recorded | Lost
+
+
+def decode(message: bytes) -> Reply:
+    if len(message) > MAX_ITEMS and sum(map(message.count, (b",", b"[", b"{"))) > MAX_ITEMS:
+        raise Garbled
+    try:
+        reply: Reply = msgspec.convert(json.loads(message), Reply)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise Garbled from error
+    return reply
+
+
+def tidy(text: str, limit: int = 4000) -> str:
+    """Text from a worker, cut to length and fit to be stored as UTF-8."""
+    cut = text if len(text) <= limit else text[:limit] + "…"
+    return cut.encode(errors="replace").decode()

@@ -1,0 +1,37 @@
+"""A judge's process: orders in, reports out."""
+
+import traceback
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+
+import msgspec
+
+from ottermark.channel import Channel, Closed
+from ottermark.judge.assignment import Assignment
+from ottermark.judge.probing import Probing
+from ottermark.judge.session import Abandoned, Bench
+from ottermark.judge.trial import Trial
+from ottermark.records.job import Order, Report
+from ottermark.records.result import Result
+
+
+def serve(client: Channel, bench: Bench) -> None:
+    """Judge orders until the client has gone."""
+    orders = (msgspec.msgpack.decode(message, type=Order) for message in iter(client.receive, b""))
+    with suppress(Closed, Abandoned):
+        for bundle, same_bundle in groupby(orders, key=lambda order: order.bundle):
+            assignment = Assignment(Path(bundle))
+            with assignment.in_use():
+                for order in same_bundle:
+                    client.send(_report(assignment, order, bench))
+
+
+def _report(assignment: Assignment, order: Order, bench: Bench) -> bytes:
+    try:
+        work = Trial if order.probe is None else Probing
+        return msgspec.msgpack.encode(work(assignment, order, bench).run())
+    except Exception as error:
+        cause = f"The grader failed: {error}"
+        result = Result.fault(assignment.manifest.possible, cause, traceback.format_exc())
+        return msgspec.msgpack.encode(Report(result=result))

@@ -1,0 +1,160 @@
+"""The judge's hold on one worker, from its start to its end."""
+
+import json
+import os
+import select
+import signal
+import socket
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn, Self, TypeVar
+
+from ottermark.channel import Channel, Closed, Oversized
+from ottermark.judge import replies
+from ottermark.judge.budget import Budget, Stopped
+from ottermark.judge.watch import Watch, out_of_memory
+from ottermark.records.manifest import OtterConfig
+from ottermark.records.submission import Cell
+from ottermark.worker import scratch
+from ottermark.worker.child import PROGRESS
+from ottermark.worker.forker import Forker
+
+R = TypeVar("R", bound=replies.Reply)
+
+
+class Abandoned(BaseException):
+    """Whoever wanted this result has gone."""
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What a judge has for running workers. ``client`` becomes readable when that one has gone."""
+
+    forker: Forker
+    scratch: Path
+    client: int
+
+
+class Session:
+    def __init__(
+        self,
+        bench: Bench,
+        budget: Budget,
+        memory_mb: int,
+        own_files: Mapping[str, bytes],
+        staff_files: Mapping[str, Path],
+    ) -> None:
+        self._bench, self._budget, self._memory_mb = bench, budget, memory_mb
+        folder = scratch.make(bench.scratch, own_files, staff_files)
+        self._progress = tempfile.TemporaryFile(dir=bench.scratch, buffering=0)  # noqa: SIM115
+        ours, theirs = socket.socketpair()
+        with theirs:
+            pid = bench.forker.start(folder, memory_mb, theirs.fileno(), self._progress.fileno())
+        ours.setblocking(False)
+        self._channel = Channel(ours)
+        self._watch = Watch(bench.forker.pid, pid, folder, memory_mb)
+        self._exit_code: int | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+        self._channel.close()
+        self._progress.close()
+
+    def begin(self, seed: int) -> None:
+        """Wait for the worker. Until this returns, no student code has run to take the blame."""
+        try:
+            error = self.request(replies.Done, "entropy", seed=seed).error
+        except Stopped as stopped:
+            if self._budget.left <= 0:
+                raise
+            raise RuntimeError(f"A new worker {stopped.reason}.") from None
+        if error is not None:
+            raise RuntimeError(f"A worker could not be started: {error.message}")
+
+    def run_cell(
+        self,
+        cell: Cell,
+        config: OtterConfig,
+        *,
+        stop: int | None = None,
+        show: bool = False,
+        last: bool = True,
+    ) -> replies.Reply:
+        self._progress.truncate(0)
+        return self.exchange(
+            "cell",
+            source=cell.source,
+            label=cell.label,
+            first_line=cell.first_line,
+            stop=stop,
+            show=show,
+            last=last,
+            seed=None if cell.continues else config.seed,
+            seed_variable=config.seed_variable,
+        )
+
+    def request(self, kind: type[R], op: str, **fields: Any) -> R:
+        """Send a request, and return a reply of the given kind."""
+        reply = self.exchange(op, **fields)
+        if not isinstance(reply, kind):
+            self.garbled()
+        return reply
+
+    def exchange(self, op: str, **fields: Any) -> replies.Reply:
+        try:
+            self._channel.send(json.dumps({"op": op, **fields}).encode(), self._wait_to_send)
+            reply = replies.decode(self._channel.receive(self._wait, replies.MAX_BYTES))
+        except Closed:
+            raise self._death() from None
+        except (Oversized, replies.Garbled):
+            self.garbled()
+        if isinstance(reply, replies.Memory):
+            raise out_of_memory(self._memory_mb)
+        return reply
+
+    def garbled(self) -> NoReturn:
+        raise Stopped("error", "wrote to the grader's own connection and was stopped")
+
+    def progress(self) -> tuple[int, int | None]:
+        """The index and line of the statement that the worker last began."""
+        noted = os.pread(self._progress.fileno(), PROGRESS.size, 0)
+        if len(noted) < PROGRESS.size:
+            return 0, None
+        statement, line = PROGRESS.unpack(noted)
+        return max(0, statement), line
+
+    def _wait_to_send(self) -> None:
+        self._wait(select.POLLOUT)
+
+    def _wait(self, event: int = select.POLLIN) -> None:
+        poll = select.poll()
+        poll.register(self._channel, event)
+        poll.register(self._bench.client, select.POLLIN)
+        while True:
+            ready = dict(poll.poll(1000 * self._watch.due_in))
+            if self._bench.client in ready:
+                raise Abandoned
+            if not ready and not self._watch.child_alive:
+                raise Closed  # A process that it started still holds the connection open.
+            if not self._watch.due_in:
+                self._budget.charge(self._watch.look(replied=bool(ready)))
+            if ready:
+                return
+
+    def _stop(self) -> int:
+        if self._exit_code is None:
+            self._exit_code = self._bench.forker.stop()
+        return self._exit_code
+
+    def _death(self) -> Stopped:
+        code = self._stop()
+        if code >= 0:
+            return Stopped("error", "ended the Python process")
+        if code == -signal.SIGKILL:
+            return Stopped("error", "was killed, perhaps for want of memory")
+        return Stopped("error", f"crashed Python ({signal.strsignal(-code)})")

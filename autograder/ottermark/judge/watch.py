@@ -1,0 +1,89 @@
+"""Measures a running submission from outside: its time, memory, processes and files."""
+
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from ottermark.judge.budget import Stopped
+from ottermark.worker import scratch
+from ottermark.worker.confinement import MAX_TASKS
+
+INTERVAL = 0.1
+# Even a submission that seems always to be waiting for a core is charged this share of the clock.
+_LEAST_SHARE = 1 / 50
+_LOOKS_PER_DISK_CHECK = 5
+
+
+def out_of_memory(memory_mb: int) -> Stopped:
+    return Stopped("error", f"ran out of memory (the limit is {memory_mb} MB) and was stopped")
+
+
+class Watch:
+    def __init__(self, forker: int, child: int, folder: Path, memory_mb: int) -> None:
+        self._forker, self._child = forker, child
+        self._folder, self._memory_mb = folder, memory_mb
+        self._looked = time.monotonic()
+        self._looks = 0
+        self._cpu = 0.0
+        self.child_alive = True
+
+    @property
+    def due_in(self) -> float:
+        return max(0, self._looked + INTERVAL - time.monotonic())
+
+    def look(self, *, replied: bool) -> float:
+        """The seconds to charge since the last look. Raises ``Stopped`` past another limit.
+
+        Computing is charged by the processor's time and sleeping by the clock. Waiting for a core
+        is free, so that a busy machine changes no grade.
+        """
+        now = time.monotonic()
+        elapsed, self._looked = now - self._looked, now
+        forker = psutil.Process(self._forker)
+        family = forker.children(recursive=True)
+        cpu, tasks, resident, ready = 0.0, 0, 0, replied
+        for process in family:
+            with suppress(psutil.Error), process.oneshot():
+                if process.pid == self._child:
+                    self.child_alive = process.status() != psutil.STATUS_ZOMBIE
+                cpu += sum(process.cpu_times()[:4])
+                tasks += process.num_threads()
+                resident += process.memory_info().rss
+                ready = ready or _wants_a_core(process)
+        self._check_room(forker, family, tasks, resident)
+        used, self._cpu = max(0, cpu - self._cpu), cpu
+        asleep = 0 if ready else min(elapsed, 2 * INTERVAL)
+        return max(used, asleep, min(elapsed, 1) * _LEAST_SHARE)
+
+    def _check_room(
+        self, forker: psutil.Process, family: list[psutil.Process], tasks: int, resident: int
+    ) -> None:
+        if tasks >= MAX_TASKS:
+            raise Stopped("error", f"started {MAX_TASKS} processes or threads and was stopped")
+        # The kernel limits each process. This catches many of them, and shared memory.
+        allowed = (self._memory_mb << 20) + forker.memory_info().rss
+        if resident > allowed and sum(map(_share_of_memory, family)) > allowed:
+            raise out_of_memory(self._memory_mb)
+        self._looks += 1
+        if self._looks % _LOOKS_PER_DISK_CHECK == 0 and scratch.overfull(self._folder):
+            limit = f"{scratch.MAX_BYTES >> 30} GB or {scratch.MAX_ENTRIES:,} files"
+            raise Stopped("error", f"wrote more than {limit} and was stopped")
+
+
+def _wants_a_core(process: psutil.Process) -> bool:
+    threads = [process]
+    if sys.platform == "linux" and process.num_threads() > 1:
+        threads = [psutil.Process(thread.id) for thread in process.threads()]
+    busy = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+    return any(thread.status() in busy for thread in threads)
+
+
+def _share_of_memory(process: psutil.Process) -> int:
+    with suppress(psutil.Error):
+        with suppress(psutil.AccessDenied, AttributeError):
+            return process.memory_full_info().pss
+        return process.memory_info().rss
+    return 0

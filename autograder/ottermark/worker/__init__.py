@@ -1,0 +1,1 @@
+"""The untrusted side: confined children that run a submission's cells. It holds no secret."""

@@ -1,0 +1,141 @@
+"""The process that runs one submission, and answers the judge's requests about it."""
+
+import logging
+import os
+import struct
+import sys
+import threading
+from json import dumps, loads
+from pathlib import Path
+from typing import Any
+
+from ottermark.channel import Channel
+from ottermark.checks.answering import Answerer
+from ottermark.worker import arguments, plain_tests, readings, snapshots, surroundings
+from ottermark.worker.outputs import Outputs
+from ottermark.worker.shell import Shell, describe
+
+# The index and line of the statement now running. They go to a file that outlives a crash.
+PROGRESS = struct.Struct("!ii")
+# Otter's kernel has imported these before the first cell, so a student's file cannot shadow them.
+_NEVER_SHADOWED = {"IPython", "numpy", "pandas", "otter", "ottermark", *sys.stdlib_module_names}
+
+
+class Child:
+    def __init__(self, shell: Shell, channel: Channel, progress: int) -> None:
+        self._shell = shell
+        self._channel = channel
+        self._progress = progress
+        self._pid = os.getpid()
+        self._namespace = shell.user_ns
+        self._answerer = Answerer(self._namespace, shell.explain)
+        self._in_cell = False
+
+    def settle(self, folder: Path) -> None:
+        """Make ``folder`` the student's working folder, as it would be in Jupyter."""
+        os.chdir(folder / "work")
+        home = str(folder)
+        os.environ.update(HOME=home, TMPDIR=home, MPLCONFIGDIR=home, IPYTHONDIR=home)
+        vars(sys.modules["tempfile"])["tempdir"] = None
+        libraries = (n for n, path in enumerate(sys.path) if path.endswith("-packages"))
+        sys.path.insert(next(libraries, 0), "")
+        sys.path.append(os.getcwd())
+        own = {name.removesuffix(".py") for name in os.listdir() if name.endswith(".py")}
+        for shadowed in (own & sys.modules.keys()) - _NEVER_SHADOWED:
+            for name in [name for name in sys.modules if name.partition(".")[0] == shadowed]:
+                del sys.modules[name]
+        grader = surroundings.stand_in_for_otter(self._check)
+        self._namespace.update(grader=grader, sys=sys, logging=logging)
+
+    def serve(self) -> None:
+        """Answer requests until the judge says to go on with the cell that is running."""
+        while (request := loads(self._channel.receive()))["op"] != "resume":
+            try:
+                reply = getattr(self, f"_{request.pop('op')}")(**request)
+            except MemoryError:
+                reply = None
+            if os.getpid() != self._pid:  # The student's code forked, and this is the copy.
+                os._exit(0)
+            self.send(reply or {"kind": "memory"})
+
+    def send(self, reply: dict[str, Any]) -> None:
+        self._channel.send(dumps(reply).encode())
+
+    def _check(self, question: str) -> None:
+        here = os.getpid() == self._pid and threading.current_thread() is threading.main_thread()
+        if self._in_cell and here:
+            outputs, self._shell.outputs, self._in_cell = self._shell.outputs, Outputs(), False
+            self.send({"kind": "check", "question": question[:200]})
+            self.serve()
+            self._shell.outputs, self._in_cell = outputs, True
+
+    def _entropy(self, seed: int) -> dict[str, Any]:
+        surroundings.fix_entropy(seed)
+        return {"kind": "done"}
+
+    def _cell(
+        self,
+        source: str,
+        label: str,
+        first_line: int,
+        stop: int | None,
+        show: bool,
+        last: bool,
+        seed: int | None,
+        seed_variable: str | None,
+    ) -> dict[str, Any]:
+        if seed is not None and not source.startswith("%%"):
+            if seed_variable is None:
+                surroundings.seed_generators(seed)
+            else:
+                self._namespace[seed_variable] = seed
+        outputs = self._shell.outputs = Outputs(wanted=show)
+        self._in_cell = True
+        error = self._shell.run(source, (label, first_line), stop=stop, progress=self._note)
+        self._in_cell = False
+        if last:
+            self._shell.close_figures()
+        self._shell.outputs = Outputs()
+        if type(error) is MemoryError:
+            # Whatever filled the memory is still there. NumPy's refusal of one array is a subclass.
+            raise error
+        reply: dict[str, Any] = {"kind": "done", "outputs": outputs.items}
+        if error is not None:
+            trail = self._shell.trail(error)
+            reply["error"] = {"message": describe(error), "trail": trail[:1] + trail[1:][-1:]}
+        return reply
+
+    def _note(self, statement: int, line: int) -> None:
+        os.pwrite(self._progress, PROGRESS.pack(statement, line), 0)
+
+    def _ask(self, request: dict[str, Any]) -> dict[str, Any]:
+        return {"kind": "answer", "answer": self._answerer.answer(request)}
+
+    def _examples(self, sources: list[str]) -> dict[str, Any]:
+        runs = plain_tests.run_examples(sources, self._namespace, self._shell.explain)
+        return {"kind": "tested", "runs": runs}
+
+    def _function(self, source: str, name: str) -> dict[str, Any]:
+        run = plain_tests.run_function(source, name, self._namespace, self._shell.explain)
+        return {"kind": "tested", "runs": [run]}
+
+    def _snapshot(self, seconds: float) -> dict[str, Any]:
+        def serve_as_copy(channel: Channel) -> None:
+            self._channel, self._pid = channel, os.getpid()
+            self._random_state = readings.random_state(self._namespace)
+            self.send({"kind": "done"})
+            self.serve()
+
+        return snapshots.relay(self._channel, seconds, serve_as_copy)
+
+    def _read(self, names: list[str], arguments: str) -> dict[str, Any]:
+        parts = readings.read(self._namespace, names, arguments)
+        drew = readings.random_state(self._namespace) != self._random_state
+        return {"kind": "read", "readings": parts, "drew_random_numbers": drew}
+
+    def _record(self, names: list[str]) -> dict[str, Any]:
+        self._recorder = arguments.Recorder(names)
+        return {"kind": "done"}
+
+    def _recorded(self) -> dict[str, Any]:
+        return {"kind": "recorded", "arguments": self._recorder.finish(self._namespace)}

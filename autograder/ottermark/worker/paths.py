@@ -1,0 +1,70 @@
+"""Which files student code may read, and how the private ones are kept from it."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ottermark.errors import OttermarkError
+
+_SYSTEM = """
+    /bin /lib /lib64 /sbin /usr /nix/store /var/cache/fontconfig
+    /etc/alternatives /etc/fonts /etc/group /etc/hosts /etc/ld.so.cache /etc/localtime
+    /etc/mime.types /etc/nsswitch.conf /etc/os-release /etc/passwd /etc/resolv.conf
+    /etc/pki/ca-trust /etc/pki/tls/certs /etc/ssl/certs /etc/ssl/openssl.cnf
+    /proc/cpuinfo /proc/loadavg /proc/meminfo /proc/stat /sys/devices/system/cpu /sys/fs/cgroup
+    /dev/random /dev/urandom /dev/zero
+"""
+# Where every user may write. Without Landlock, what a spare user leaves here is swept away.
+SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
+
+
+def environment() -> list[Path]:
+    """The Python environment: the interpreter, its libraries and the framework."""
+    parts = ("bin", "etc/jupyter", "lib", "lib64", "share", "ssl", "pyvenv.cfg")
+    roots = [Path(prefix, part) for prefix in {sys.prefix, sys.base_prefix} for part in parts]
+    roots += [*map(Path, sys.path), Path(__file__).parents[1]]
+    return sorted({root.resolve() for root in roots if root.exists()})
+
+
+def readable(private: Iterable[Path]) -> list[Path]:
+    """The environment and the system's programs, less any private path that lies inside them."""
+    system = [Path(path).resolve() for path in _SYSTEM.split() if os.path.exists(path)]
+    allowed = list(_without({*system, *environment()}, list(private)))
+    return [path for path in allowed if not any(other in path.parents for other in allowed)]
+
+
+def _without(roots: Iterable[Path], private: list[Path]) -> Iterator[Path]:
+    for root in roots:
+        if root in private or root.is_symlink():
+            continue
+        if any(root in path.parents for path in private):
+            yield from _without(root.iterdir(), private)
+        else:
+            yield root
+
+
+def closed_to_others(path: Path) -> Path | None:
+    """The file or folder that keeps other users from ``path``, if there is one."""
+    for folder in reversed(path.parents):
+        if not folder.stat().st_mode & stat.S_IXOTH:
+            return folder
+    return None if path.stat().st_mode & (stat.S_IROTH | stat.S_IXOTH) else path
+
+
+def close_to_others(private: Iterable[Path], keep: list[Path]) -> None:
+    """Take other users' permissions off the private paths, but leave a way through to ``keep``."""
+    for path in private:
+        if path in keep or path.is_symlink() or not path.exists() or closed_to_others(path):
+            continue
+        mode = stat.S_IMODE(path.stat().st_mode)
+        if mode & stat.S_ISVTX or len(path.parts) == 1:
+            raise OttermarkError(
+                f"{path} is shared by all users, so student code cannot be kept out of it: "
+                "give the course and the submissions a folder of their own."
+            )
+        if any(path in kept.parents for kept in keep):
+            close_to_others(path.iterdir(), keep)
+        else:
+            path.chmod(mode & ~stat.S_IRWXO)

@@ -1,0 +1,75 @@
+"""Runs plain Otter tests beside the student's objects, and reports what happened, not a score."""
+
+import inspect
+import io
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from functools import partial
+from typing import Any
+
+from ottermark.worker.shell import CELL_PREFIX
+
+MAX_PRINTED = 1_000_000
+_TEST = "<test>"
+
+Explain = Callable[[BaseException], str]
+
+
+class _Printed(io.StringIO):
+    def write(self, text: str) -> int:
+        if self.tell() < MAX_PRINTED:
+            super().write(text[:MAX_PRINTED])
+        return len(text)
+
+
+def run_examples(
+    sources: list[str], namespace: dict[str, Any], explain: Explain
+) -> list[dict[str, Any]]:
+    """Run a doctest's examples. What they should print stays with the judge."""
+    scope = dict(namespace)  # As in Otter: a test's names vanish, its changes to objects persist.
+
+    def run(source: str) -> None:
+        exec(compile(source, _TEST, "single"), scope)
+
+    hook, sys.displayhook = sys.displayhook, sys.__displayhook__
+    try:
+        return [_attempt(partial(run, source), explain) for source in sources]
+    finally:
+        sys.displayhook = hook
+
+
+def run_function(
+    source: str, name: str, namespace: dict[str, Any], explain: Explain
+) -> dict[str, Any]:
+    """Call a test function with the student's values for its parameters, as Otter does."""
+
+    def call() -> None:
+        module: dict[str, Any] = {}
+        exec(compile(source, _TEST, "exec"), module)
+        test = module[name]
+        names = inspect.signature(test).parameters
+        test(**{each: namespace if each == "env" else namespace.get(each) for each in names})
+
+    return _attempt(call, explain)
+
+
+def _attempt(step: Callable[[], None], explain: Explain) -> dict[str, Any]:
+    with redirect_stdout(_Printed()) as printed:
+        try:
+            step()
+        except MemoryError:
+            raise
+        except BaseException as error:
+            frames = traceback.walk_tb(error.__traceback__)
+            places = [(frame.f_code.co_filename, line) for frame, line in frames]
+            lines = [line for name, line in places if name == _TEST]
+            raised = {
+                "summary": traceback.format_exception_only(error)[-1][:MAX_PRINTED],
+                "explanation": explain(error),
+                "own": any(name.startswith(CELL_PREFIX) for name, _ in places),
+                "line": lines[-1] if lines else 1,
+            }
+            return {"printed": printed.getvalue(), "raised": raised}
+    return {"printed": printed.getvalue()}

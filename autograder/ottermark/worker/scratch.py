@@ -1,0 +1,66 @@
+"""The folder that one run of a submission may write in."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+MAX_BYTES = 2 << 30
+MAX_ENTRIES = 50_000
+
+
+def make(parent: Path, own: Mapping[str, bytes], staff: Mapping[str, Path]) -> Path:
+    """A new folder whose ``work`` holds the student's own files and copies of the staff's."""
+    folder = Path(tempfile.mkdtemp(dir=parent))
+    work = folder / "work"
+    work.mkdir()
+    for name in (*own, *staff):
+        (work / name).parent.mkdir(parents=True, exist_ok=True)
+    for name, content in own.items():
+        (work / name).write_bytes(content)
+    for name, path in staff.items():
+        shutil.copy(path, work / name)
+    return folder
+
+
+def hand_over(folder: Path, user: int) -> None:
+    for path in (folder, *folder.rglob("*")):
+        os.chown(path, user, user)
+
+
+def overfull(folder: Path) -> bool:
+    size = entries = 0
+    waiting = [str(folder)]
+    while waiting:
+        with suppress(OSError), os.scandir(waiting.pop()) as listing:
+            for entry in listing:
+                entries += 1
+                size += entry.stat(follow_symlinks=False).st_blocks * 512
+                if size > MAX_BYTES or entries > MAX_ENTRIES:
+                    return True
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append(entry.path)
+    return False
+
+
+def remove(path: Path) -> None:
+    try:
+        shutil.rmtree(path)
+    except (OSError, RecursionError):
+        # Student code can make folders without permissions, or nest them past Python's reach.
+        for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
+            if not path.is_symlink() or command[0] == "rm":
+                subprocess.run([*command, "--", path], stderr=subprocess.DEVNULL, check=False)
+
+
+def sweep(folders: Iterable[str], user: int) -> None:
+    """Remove what ``user`` left in folders that anyone may write in."""
+    for folder in folders:
+        with suppress(OSError):
+            for path in Path(folder).iterdir():
+                with suppress(OSError):
+                    if path.lstat().st_uid == user:
+                        remove(path)

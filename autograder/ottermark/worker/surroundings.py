@@ -1,0 +1,103 @@
+"""Stand-ins for what a notebook expects around it: Otter, a keyboard, pip and a screen."""
+
+import builtins
+import ctypes
+import getpass
+import mmap
+import multiprocessing.context
+import os
+import random
+import re
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import partial
+from types import ModuleType, SimpleNamespace
+from typing import Any, NoReturn
+
+_INSTALL = re.compile(
+    r"\b(pip[\d.]*|conda|mamba|micromamba|apt|apt-get|brew)\b(\s+-\S+)*\s+"
+    r"(install|uninstall|update|upgrade)\b"
+)
+
+
+class PromptError(NotImplementedError):
+    """Jupyter's own error for a prompt that nobody can answer is a NotImplementedError too."""
+
+
+def refuse_prompt(name: str, /, *_: Any, **__: Any) -> NoReturn:
+    raise PromptError(f"{name} waits for typing, and nobody can type while the notebook is graded")
+
+
+def install() -> None:
+    """Make the changes that are the same for every submission."""
+    builtins.input = partial(refuse_prompt, "input()")
+    getpass.getpass = partial(refuse_prompt, "getpass()")
+    sys.breakpointhook = partial(refuse_prompt, "breakpoint()")
+    _skip_installs()
+    if sys.platform == "linux":
+        _use_private_semaphores()
+    if matplotlib := sys.modules.get("matplotlib"):
+        vars(matplotlib)["use"] = _do_nothing
+
+
+def stand_in_for_otter(check: Callable[[str], None]) -> Any:
+    """Provide the module ``otter``, whose import alone would cost more than most submissions."""
+
+    class Notebook:
+        __init__ = export = check_all = to_pdf = add_plugin_files = run_plugin = _do_nothing
+
+        def check(self, question: str, global_env: Any = None) -> None:
+            check(str(question))
+
+    otter = sys.modules["otter"] = ModuleType("otter")
+    vars(otter).update(Notebook=Notebook, __version__="7.0.0")
+    return Notebook()
+
+
+def seed_generators(seed: int) -> None:
+    """Seed Python's and NumPy's global generators, as Otter's ``seed`` does before each cell."""
+    random.seed(seed)
+    sys.modules["numpy"].random.seed(seed)
+
+
+def fix_entropy(seed: int) -> None:
+    """Make unseeded random numbers repeatable, so that the same file gets the same grade."""
+    entropy = random.Random(f"ottermark {seed}")
+    seed_generators(entropy.getrandbits(32))
+    vars(sys.modules["numpy.random.bit_generator"])["randbits"] = entropy.getrandbits
+
+
+def _do_nothing(*_: Any, **__: Any) -> None:
+    pass
+
+
+def _skip_installs() -> None:
+    start, system = subprocess.Popen.__init__, os.system
+
+    def start_unless_install(self: Any, args: Any, *rest: Any, **options: Any) -> None:
+        line = " ".join(map(str, args)) if isinstance(args, list | tuple) else str(args)
+        start(self, "true" if _INSTALL.search(line) else args, *rest, **options)
+
+    subprocess.Popen.__init__ = start_unless_install  # type: ignore[method-assign]
+    os.system = lambda command: 0 if _INSTALL.search(str(command)) else system(command)
+
+
+def _use_private_semaphores() -> None:
+    """Let multiprocessing work without /dev/shm, a folder that all students would share."""
+    from multiprocessing import synchronize
+
+    named = vars(synchronize)["_multiprocessing"].SemLock
+    libc = ctypes.CDLL(None)
+    pages = []
+
+    def anonymous(kind: int, value: int, most: int, name: str, unlink: bool) -> Any:
+        pages.append(page := mmap.mmap(-1, mmap.PAGESIZE))
+        address = ctypes.addressof(ctypes.c_char.from_buffer(page))
+        libc.sem_init(ctypes.c_void_p(address), 1, value)
+        return named._rebuild(address, kind, most, None)
+
+    vars(synchronize)["_multiprocessing"] = SimpleNamespace(SemLock=anonymous)
+    # Only forked processes inherit such a semaphore. Python 3.14 no longer forks by default.
+    contexts = vars(multiprocessing.context)
+    contexts["_default_context"]._default_context = multiprocessing.get_context("fork")
