@@ -26,7 +26,12 @@ def manifest(points=None, written=None, name="coins", hidden=True, **otter):
         for question, worth in ({"why": 5} if written is None else written).items()
     )
     return Manifest(
-        format=1, name=name, questions=questions, written=essays, otter=OtterConfig(**otter)
+        format=1,
+        name=name,
+        edition="first",
+        questions=questions,
+        written=essays,
+        otter=OtterConfig(**otter),
     )
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -39,6 +39,17 @@ def refresh_students(book: Gradebook, students: Iterable[str]) -> None:
     """Bring only these students' results.json and feedback.html up to date."""
     with _writing(book):
         _write_students(book, students)
+
+
+def remove_students(book: Gradebook, students: Iterable[str]) -> None:
+    """Delete the files that we wrote for these students, and no others."""
+    with _writing(book):
+        for key in students:
+            folder = book.folder / STUDENTS / key
+            for name in (_RESULTS, _FEEDBACK):
+                (folder / name).unlink(missing_ok=True)
+            with suppress(OSError):
+                folder.rmdir()
 
 
 def refuse_to_clobber(folder: Path) -> None:

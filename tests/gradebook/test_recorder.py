@@ -108,9 +108,22 @@ def test_a_folder_takes_one_assignment_once_it_holds_a_grade(tmp_path):
         pass
     with Recorder.start(tmp_path, manifest(), "v1") as book:
         save(book, "a", result())
-    refusal = pytest.raises(OttermarkError, match="holds the grades of coins")
+    refusal = pytest.raises(OttermarkError, match="another assignment, coins")
     with refusal, Recorder.start(tmp_path, manifest(name="dice"), "v1"):
         pass
+
+
+def test_stock_bundles_without_a_name_are_told_apart_by_their_checks(tmp_path):
+    def stock(name, **points):
+        return replace(manifest(name=name, points=points), edition="")
+
+    with Recorder.start(tmp_path, stock("autograder", q1=2, q2=3), "v1") as book:
+        save(book, "a", result())
+    refusal = pytest.raises(OttermarkError, match="another assignment")
+    with refusal, Recorder.start(tmp_path, stock("autograder", q1=2, q3=1, q4=1), "v2"):
+        pass
+    with Recorder.start(tmp_path, stock("autograder (1)", q1=2, q2=3, q3=1), "v2") as book:
+        assert len(book) == 1
 
 
 @pytest.mark.parametrize(

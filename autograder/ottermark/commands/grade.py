@@ -39,6 +39,12 @@ _PATH = click.Path(path_type=Path)
     help="The course whose settings hold the late rule.  [default: the one around the bundle]",
 )
 @click.option(
+    "--forget",
+    multiple=True,
+    metavar="STUDENT",
+    help="Remove a row that an earlier run made by mistake. Can be repeated.",
+)
+@click.option(
     "--unconfined",
     is_flag=True,
     help="Run students' code with your own rights, on a system that cannot confine it.",
@@ -50,6 +56,7 @@ def command(
     jobs: int | None,
     cell_timeout: float | None,
     course: Path | None,
+    forget: tuple[str, ...],
     unconfined: bool,
 ) -> None:
     """Grade SUBMISSIONS with BUNDLE.
@@ -75,6 +82,7 @@ def command(
             cell_timeout=cell_timeout,
             unconfined=unconfined,
             course=course,
+            forget=forget,
             announce=click.echo,
         )
     except KeyboardInterrupt:

@@ -1,6 +1,6 @@
 """The gradebook as a grading run uses it: one run at a time, one commit for each result."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
@@ -46,10 +46,10 @@ class Recorder(Gradebook):
                 facts = Facts(manifest=manifest, bundle=bundle, late=manifest.settings.late)
                 if db.execute("SELECT 1 FROM students").fetchone():
                     facts = cls(folder, db)._facts
-                if facts.manifest.name != manifest.name:
+                if not _same_assignment(facts.manifest, manifest):
                     raise OttermarkError(
-                        f"{folder} holds the grades of {facts.manifest.name}, so give "
-                        f"{manifest.name} an output folder of its own with -o."
+                        f"{folder} holds the grades of another assignment, {facts.manifest.name}: "
+                        "give this one an output folder of its own with -o."
                     )
                 facts = replace(facts, manifest=manifest, bundle=bundle, unplaced=tuple(unplaced))
                 db.execute(_PUT_FACTS, (_text(facts),))
@@ -101,6 +101,13 @@ class Recorder(Gradebook):
                     self._put_receipt(submission, replace(before.receipt, setback=result.cause))
                     return
             self._put_result(submission, receipt, result)
+
+    def forget(self, keys: Iterable[str]) -> None:
+        """Remove these students' rows, or none of them if one is unknown."""
+        with self._transaction("IMMEDIATE"):
+            for key in keys:
+                if not self._db.execute("DELETE FROM students WHERE key = ?", (key,)).rowcount:
+                    raise OttermarkError(f"{self.folder} has no student {key} to forget.")
 
     def earlier(self, team: Sequence[Student]) -> list[Grade]:
         """The grades that any of these students have so far."""
@@ -163,6 +170,19 @@ class Recorder(Gradebook):
 
 def _text(record: object) -> str:
     return json.encode(record).decode()
+
+
+def _same_assignment(old: Manifest, new: Manifest) -> bool:
+    if old.name == new.name != "autograder":
+        return True
+    if all(each.edition or each.otter.assignment_name for each in (old, new)):
+        return old.name == new.name
+    # A stock bundle may have only its file's name, which people change. Its checks tell.
+    before, now = (
+        {(question.name, case.source) for question in each.questions for case in question.cases}
+        for each in (old, new)
+    )
+    return 2 * len(before & now) >= max(len(before), len(now))
 
 
 def _inputs(receipt: Receipt) -> object:

@@ -9,11 +9,10 @@ from ottermark.outputs import STUDENTS, refuse_to_clobber
 
 
 def check_paths(bundle: Path, submissions: Path, output: Path) -> None:
-    for what, path in (("bundle", bundle), ("submissions", submissions)):
-        if not path.exists():
-            raise OttermarkError(f"There is nothing at {path}, which was given as the {what}.")
+    if not submissions.exists():
+        raise OttermarkError(f"There are no submissions at {submissions}: no such file or folder.")
     if _is_bundle(submissions):
-        if _is_bundle(bundle):
+        if _is_bundle(bundle) or not bundle.exists():
             raise OttermarkError(
                 f"{submissions} is a bundle: the second argument is the students' work."
             )

@@ -6,7 +6,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -18,11 +18,9 @@ from ottermark.intake.files import without_clutter
 from ottermark.intake.limits import TOTAL_BYTES
 from ottermark.lms.downloads import Entry
 from ottermark.outputs import refresh_students
+from ottermark.records.job import Job
 from ottermark.records.result import Result
 from ottermark.records.submission import Submission
-
-if TYPE_CHECKING:
-    from ottermark.engine import Job
 
 
 class Runner(Protocol):
@@ -31,7 +29,7 @@ class Runner(Protocol):
     @property
     def protections(self) -> str: ...
 
-    def run(self, jobs: Iterable["Job"]) -> Iterator[tuple[str, Result]]: ...
+    def run(self, jobs: Iterable[Job]) -> Iterator[tuple[str, Result]]: ...
 
 
 class Batch:
@@ -69,7 +67,7 @@ class Batch:
         for key in list(self._pending):
             yield self._save(key, self._failure(RuntimeError("the engine gave no result")))
 
-    def _jobs(self) -> Iterator["Job"]:
+    def _jobs(self) -> Iterator[Job]:
         for key, (entry, receipt) in list(self._pending.items()):
             try:
                 if entry.problem:
@@ -79,22 +77,15 @@ class Batch:
             except Exception as error:
                 self._refused.append((key, self._failure(error)))
             else:
-                from ottermark.engine import Job
-
                 yield Job(key=key, submission=submission)
 
     def _failure(self, error: Exception) -> Result:
         possible = self._book.manifest.possible
         if isinstance(error, Unreadable):
-            cause = encodable(str(error))
-            return Result(status="unreadable", total=None, possible=possible, cause=cause)
-        return Result(
-            status="fault",
-            total=None,
-            possible=possible,
-            cause=encodable(f"Ottermark failed with {type(error).__name__}: {error}"[:500]),
-            detail=encodable("".join(traceback.format_exception(error))),
-        )
+            return Result.unreadable(possible, encodable(str(error)))
+        cause = f"Ottermark failed with {type(error).__name__}: {error}"[:500]
+        trace = "".join(traceback.format_exception(error))
+        return Result.fault(possible, encodable(cause), encodable(trace))
 
     def _save_refused(self) -> Iterator[str]:
         while self._refused:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
@@ -17,7 +17,7 @@ from ottermark.grading.batch import Batch, Runner, encodable
 from ottermark.grading.late_rule import current_rule, doubts
 from ottermark.grading.summary import Move, Summary
 from ottermark.lms.downloads import Download, open_download
-from ottermark.outputs import ottermark_version, refresh
+from ottermark.outputs import ottermark_version, refresh, remove_students
 
 
 def grade(
@@ -29,6 +29,7 @@ def grade(
     cell_timeout: float | None = None,
     unconfined: bool = False,
     course: str | PathLike[str] | None = None,
+    forget: Iterable[str] = (),
     announce: Callable[[str], None] | None = None,
 ) -> Summary:
     """Grade a class into the folder ``output``, and return a summary of the run.
@@ -47,6 +48,7 @@ def grade(
         cell_timeout: The seconds that a cell may take, in place of the assignment's own limit.
         unconfined: Run students' code with your own rights, where it cannot be confined.
         course: The folder whose settings hold the late rule, if the bundle is not inside it.
+        forget: Keys of students from earlier runs whose rows were made by mistake, to remove.
         announce: Called with the protections in force, before any student's code runs.
 
     Raises:
@@ -89,6 +91,7 @@ def grade(
             files="", bundle=opened.digest, version=ottermark_version(), cell_timeout=cell_timeout
         )
         with _leaving_fresh_outputs(book):
+            _forget(book, download, set(forget))
             charged = _penalties(book)
             book.set_late(*current_rule(book, bundle, None if course is None else Path(course)))
             batch = Batch(book, download.entries, template)
@@ -114,6 +117,17 @@ def _leaving_fresh_outputs(book: Recorder) -> Iterator[None]:
     refresh(book)
 
 
+def _keys(download: Download) -> set[str]:
+    return {student.key for entry in download.entries for student in entry.students}
+
+
+def _forget(book: Recorder, download: Download, keys: set[str]) -> None:
+    if present := ", ".join(sorted(keys & _keys(download))):
+        raise OttermarkError(f"To forget {present}, first take their files out of the submissions.")
+    book.forget(keys)
+    remove_students(book, keys)
+
+
 def _penalties(book: Recorder) -> dict[str, float | None]:
     return {grade.student.key: grade.penalty_points for grade in book.grades()}
 
@@ -125,7 +139,7 @@ def _summarise(
     charged: dict[str, float | None],
     started: float,
 ) -> Summary:
-    present = {student.key for entry in download.entries for student in entry.students}
+    present = _keys(download)
     statuses: Counter[str] = Counter()
     moves, absent, attention, to_mark = list(batch.moves), [], {}, 0
     for each in book.grades():

@@ -127,13 +127,7 @@ def _public_entry(
 
 def _still_to_come(manifest: Manifest) -> str:
     available = sum(question.possible for question in manifest.questions)
-    hidden = sum(
-        question.possible
-        if question.all_or_nothing
-        else sum(case.points for case in question.cases if case.hidden)
-        for question in manifest.questions
-        if any(case.hidden for case in question.cases)
-    )
+    hidden = sum(question.hidden_points for question in manifest.questions)
     sentences = []
     if hidden:
         points = round(hidden / available * manifest.possible, 2)
