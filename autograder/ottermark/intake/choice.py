@@ -40,8 +40,9 @@ def choose(search: Search, manifest: Manifest) -> tuple[Found, Identity, list[st
     )
     merit, best, identity = ranked[0]
     # A blank handout or a stray helper must not be graded in place of work that cannot be read.
-    is_doubtful = not merit[0] or (identity.strength < 2 and best.document.is_script)
-    if problems and is_doubtful and (search.failures or refusals or not merit[0]):
+    if problems and not merit[0]:
+        raise Unreadable(problems[0])
+    if identity.strength < 2 and (search.failures or (refusals and best.document.is_script)):
         raise Unreadable(problems[0])
     content = _content(best)
     rivals = [found for m, found, _ in ranked if m == merit and _content(found) != content]
@@ -50,7 +51,8 @@ def choose(search: Search, manifest: Manifest) -> tuple[Found, Identity, list[st
         raise Unreadable(
             f"Several files that differ could each be the work to grade ({names}); keep only one."
         )
-    notes = [f"{best.path} was graded. {failure}" for failure in search.failures[:3]]
+    passed_over = search.failures if identity.strength == 2 else problems
+    notes = [f"{best.path} was graded. {problem}" for problem in passed_over[:3]]
     if rivals:
         notes.append(f"{best.path} was graded, not the different version in {rivals[0].path}.")
     return best, identity, notes

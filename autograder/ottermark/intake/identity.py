@@ -21,6 +21,7 @@ _COMMON_LINE = re.compile(
 )
 _COMMON_NAME = re.compile(r".{1,3}|(?:q|question|ans|answer|result|part|ex|fig)[\d_]*.?", re.I)
 _SHORTEST_TELLING_LINE = 20
+_SOME_PROSE = 5
 
 
 class Identity:
@@ -42,11 +43,14 @@ class Identity:
         """A sentence that names the other assignment, if this is one."""
         if self._claims_this or self._resembles:
             return ""
-        other = self._other_claim
-        if not other and not self._points_elsewhere():
+        if not self._other_claim and not self._points_elsewhere():
             return ""
-        which = f"the assignment {other}" if (other := other or self._setup_name) else ""
-        which = which or f"another assignment (it checks {_listed(self._unknown_checks)})"
+        if other := self._other_claim or self._setup_name:
+            which = f"the assignment {other}"
+        elif self._unknown_checks:
+            which = f"another assignment (it checks {_listed(self._unknown_checks)})"
+        else:
+            which = f"another assignment (it starts {self._prose[0][:60]!r})"
         return f"{self.document.name} is {which}, not {self._manifest.name}."
 
     @property
@@ -63,10 +67,7 @@ class Identity:
     @property
     def is_untouched(self) -> bool:
         """Whether the document holds nothing that the handout did not."""
-        given = {line for cell in self._manifest.handout for line in plain_lines(cell.source)}
-        if given:
-            return given.issuperset(self._lines)
-        return False
+        return self._given_lines.issuperset(self._lines)
 
     def notes(self, alignment: Alignment) -> list[str]:
         name, assignment = self.document.name, self._manifest.name
@@ -75,8 +76,8 @@ class Identity:
                 f"{name} is labelled as the assignment {self._other_claim}, but its content is "
                 f"that of {assignment}."
             ]
-        if not self.strength:
-            return [f"Nothing in {name} looks like {assignment}; it may be the wrong file."]
+        if not self.strength or (self.strength == 1 and self._has_other_prose):
+            return [f"Little in {name} looks like {assignment}; it may be the wrong file."]
         editions = {self.document.edition, self._manifest.edition}
         if len(editions) == 2 and all(editions):
             differences = "; ".join(self._differences(alignment)) or "its templates differ"
@@ -107,28 +108,40 @@ class Identity:
 
     def _points_elsewhere(self) -> bool:
         """Whether the content alone shows another assignment. Students do edit Otter's lines."""
-        mostly_unknown = 2 * len(self._unknown_checks) > len(self.document.checks)
-        if not (self._setup_name or mostly_unknown) or self._share_of_lines >= 0.25:
+        checks = self.document.checks
+        mostly_unknown = 2 * len(self._unknown_checks) > len(checks)
+        if self._share_of_lines >= 0.25:
             return False
         if not self._asked & self._words:
-            return True
-        prose = (cell.source for cell in self.document.cells if cell.kind == "markdown")
-        has_other_prose = len(_telling_lines(prose)) >= 5
-        return bool(self._manifest.handout) and has_other_prose and not self._telling_names_bound
+            is_named = bool(self._setup_name) and len(self._prose) >= _SOME_PROSE
+            return mostly_unknown or is_named or (bool(checks) and self._has_other_prose)
+        wanted = self._telling_names if self._setup_name or mostly_unknown else self._asked
+        is_a_handout = bool(checks or self._setup_name) and self._has_other_prose
+        return is_a_handout and 2 * len(wanted & self._bound) <= len(wanted)
 
     @cached_property
     def _resembles(self) -> bool:
-        if self._share_of_lines >= 0.5:
-            return True
-        if not self._manifest.handout:
-            return False
-        telling = [name for name in self._asked if not _COMMON_NAME.fullmatch(name)]
-        return len(self._telling_names_bound) >= max(2, 0.6 * len(telling))
+        names = self._telling_names if self._manifest.handout else set()
+        return self._share_of_lines >= 0.5 or len(names & self._bound) >= max(2, 0.6 * len(names))
+
+    @cached_property
+    def _has_other_prose(self) -> bool:
+        lacks_handout = bool(self._manifest.handout) and self._share_of_lines < 0.25
+        return lacks_handout and len(self._prose) >= _SOME_PROSE
+
+    @cached_property
+    def _prose(self) -> list[str]:
+        cells = (cell for cell in self.document.cells if cell.kind == "markdown")
+        return [line for cell in cells for line in plain_lines(cell.source) if _is_telling(line)]
 
     @cached_property
     def _share_of_lines(self) -> float:
-        telling = _telling_lines(cell.source for cell in self._manifest.handout)
+        telling = set(filter(_is_telling, self._given_lines))
         return len(telling & self._lines) / len(telling) if telling else 0
+
+    @cached_property
+    def _given_lines(self) -> set[str]:
+        return {line for cell in self._manifest.handout for line in plain_lines(cell.source)}
 
     @cached_property
     def _lines(self) -> set[str]:
@@ -140,7 +153,12 @@ class Identity:
 
     @cached_property
     def _words(self) -> set[str]:
-        return words(self._code) if self._manifest.handout else defined_names(self._code)
+        """What is compared with the asked names. Without a handout those include ``np``."""
+        return words(self._code) if self._manifest.handout else self._bound
+
+    @cached_property
+    def _bound(self) -> set[str]:
+        return defined_names("\n".join(line.lstrip() for line in self._code.split("\n")))
 
     @cached_property
     def _asked(self) -> set[str]:
@@ -151,9 +169,8 @@ class Identity:
         return used & defined_names(templates) or used
 
     @cached_property
-    def _telling_names_bound(self) -> set[str]:
-        bound = self._asked & defined_names(self._code)
-        return {name for name in bound if not _COMMON_NAME.fullmatch(name)}
+    def _telling_names(self) -> set[str]:
+        return {name for name in self._asked if not _COMMON_NAME.fullmatch(name)}
 
     @cached_property
     def _unknown_checks(self) -> set[str]:
@@ -166,13 +183,8 @@ class Identity:
         return setup[1] if setup and setup[1].casefold() not in self._names else ""
 
 
-def _telling_lines(sources: Iterable[str]) -> set[str]:
-    return {
-        line
-        for source in sources
-        for line in plain_lines(source)
-        if len(line) >= _SHORTEST_TELLING_LINE and not _COMMON_LINE.match(line)
-    }
+def _is_telling(line: str) -> bool:
+    return len(line) >= _SHORTEST_TELLING_LINE and not _COMMON_LINE.match(line)
 
 
 def _listed(names: Iterable[str]) -> str:

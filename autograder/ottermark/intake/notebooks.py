@@ -123,7 +123,7 @@ def _why_not_json(name: str, text: str, error: json.JSONDecodeError) -> str:
     if line := conflict_line(text):
         return f"{name} holds Git's merge-conflict markers, from line {line}."
     if not text.lstrip().startswith("{"):
-        return f"{name} is plain text, not a notebook."
+        return f"{name} is not a notebook or a Python script."
     if error.msg.startswith("Unterminated") or "\n" not in text[error.pos :].rstrip("\0 \r\n"):
         return f"{name} is cut short at line {error.lineno}, as by an unfinished save or upload."
     return f"{name} is damaged: its JSON breaks at line {error.lineno}, column {error.colno}."

@@ -67,7 +67,7 @@ def _pieces(lines: list[str]) -> Iterator[_Piece]:
         elif _JUPYTER_MARKER.match(lines[marker]):
             yield from _code_then_prose(body, marker + 1)
         else:
-            yield "code", marker + 1, _restore_cell_magic(body)
+            yield "code", marker + 1, body
 
 
 def _statements(lines: list[str]) -> Iterator[_Piece]:
@@ -110,12 +110,6 @@ def _paragraphs(lines: list[str], index: int) -> Iterator[_Piece]:
 
 def _uncomment(lines: list[str]) -> list[str]:
     return [line[1:].removeprefix(" ") if line.startswith("#") else line for line in lines]
-
-
-def _restore_cell_magic(lines: list[str]) -> list[str]:
-    """Jupytext comments out the whole of a cell that starts with a magic such as %%time."""
-    is_commented = all(line.startswith("#") or not line.strip() for line in lines)
-    return _uncomment(lines) if lines and lines[0].startswith("# %%") and is_commented else lines
 
 
 def _restore_colab_magics(lines: list[str]) -> list[str]:

@@ -21,7 +21,7 @@ def find_answer(
     if not found or (question.start not in found and not _is_boilerplate(alignment, span[0])):
         region.update(_following(alignment, alignment.last_before(question.start)))
     answer = [index for index in sorted(region) if _is_own(alignment, index, span, is_script)]
-    if not found and not answer:
+    if not found and all(alignment.cells[index].kind == "code" for index in answer):
         return None, f"The cells of {question.name} were not found; look for it in the file."
     if not found:
         return answer, (

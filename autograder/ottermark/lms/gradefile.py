@@ -22,6 +22,7 @@ _PARTICIPANT = re.compile(r"(\D+?)\s*(\d+)")
 _NUMBER = re.compile(r"-?(?:\d[\d., \xa0\u202f']*)?\d|-?[.,]\d+")
 _DECIMAL = re.compile(r"\d+([.,])\d\d?")
 _POSTING = re.compile(r"muted|manual posting.*|", re.IGNORECASE)
+_FEWEST_WORKSHEET_COLUMNS = 7
 
 
 class GradeFile:
@@ -44,7 +45,7 @@ class GradeFile:
             for row in rows
             if row is not self._points and not all(map(_POSTING.fullmatch, row.cells))
         ]
-        if not any(self.columns[kind] for kind in ("canvas", "moodle")) and self._is_translated():
+        if not self.columns["moodle"] and self._is_translated():
             self.columns["moodle"] = [0]
         if not any(self.columns.values()) and not any("@" in "".join(r.cells) for r in rows):
             raise OttermarkError(f"{path.name} has no column of ids, logins or email addresses.")
@@ -61,8 +62,9 @@ class GradeFile:
     def name(self, row: Row) -> str:
         """The student's name, if the file shows it."""
         columns = [index for index, heading in enumerate(self._headings) if heading in _NAMES]
-        if not columns and self.columns["moodle"] and "status" not in self._headings:
-            columns = [self.columns["moodle"][0] + 1]
+        # A worksheet for blind marking has the status where the name would be.
+        if not columns and self.columns["moodle"] and self._headings[1] != "status":
+            columns = [1]
         return " ".join(row.cell(index) for index in columns).strip()
 
     def participant(self, row: Row) -> tuple[str, str]:
@@ -95,8 +97,12 @@ class GradeFile:
     def _is_translated(self) -> bool:
         """Moodle translates its worksheet's headings, but every row starts "Participant 12"."""
         matches = [_PARTICIPANT.fullmatch(row.cell(0)) for row in self.students]
+        if len(self._headings) < _FEWEST_WORKSHEET_COLUMNS or self._points:
+            return False
         words = {match and match[1] for match in matches}
-        return len(words) == 1 and None not in words and self._headings[0] not in _NOT_GRADES
+        return (
+            len(words) == 1 and None not in words and self._headings[0] not in _NOT_GRADES - {"id"}
+        )
 
     def _find(self, column: str) -> int:
         headings = self.sheet.header.cells
@@ -136,13 +142,13 @@ class GradeFile:
         if not self.columns["moodle"] or not self.students:
             return None
         # In every language, the worksheet's maximum follows its grade.
-        maximum = "maximumgrade"
-        column = self._headings.index(maximum) if maximum in self._headings else self.column + 1
-        possible = number(self.students[0].cell(column))
-        is_english = "identifier" in self._headings
-        if is_english and self._headings[self.column] != "grade":
-            raise refusal
-        if possible is None and (not is_english or "scale" in self._headings):
+        maximum = self.column + 1
+        if self._headings[self.column] == "grade" and "scale" not in self._headings:
+            if "maximumgrade" not in self._headings:
+                return None
+            maximum = self._headings.index("maximumgrade")
+        possible = number(self.students[0].cell(maximum))
+        if possible is None or "scale" in self._headings:
             raise refusal
         return possible
 

@@ -68,7 +68,7 @@ class _Index:
         if student.lms == "gradescope":
             rows = self._by_sid(student.sid) + self.find("email", student.email)
             mailbox = self.find("login", student.email.partition("@")[0])
-            rows = rows or [row for row in mailbox if _agree(student.name, self._file.name(row))]
+            rows += [row for row in mailbox if _agree(student.name, self._file.name(row))]
         else:
             name = student.name or student.key
             rows = self._by_sid(name) + self.find("login", name) + self.find("email", name)
@@ -81,10 +81,11 @@ class _Index:
         return rows[:1] or _NO_ROW
 
     def _is_confirmed(self, student: Student, row: Row) -> bool:
-        """Students type their own ids into Gradescope, and a slip may be a classmate's id."""
-        return row in self.find("email", student.email) or _agree(
-            student.name, self._file.name(row)
-        )
+        """Ids are typed into Gradescope by hand, and a slip may give a classmate's."""
+        by_address = self.find("email", student.email)
+        by_address = by_address + self.find("login", student.email.partition("@")[0])
+        # One word is enough beside the id, as many go by a short first name.
+        return row in by_address or _agree(student.name, self._file.name(row), share=0)
 
     def _by_sid(self, sid: str) -> list[Row]:
         # A spreadsheet drops an id's leading zeros.
@@ -108,10 +109,13 @@ def _id(cell: str) -> str:
     return re.sub(r"""^=?["']|"$|(?<=\d)[.,]0+$""", "", cell.strip()).casefold()
 
 
-def _agree(first: str, second: str) -> bool:
-    """Whether two names share a word. Accents are left out, as a spreadsheet may mangle them."""
+def _agree(first: str, second: str, share: float = 0.5) -> bool:
+    """Whether more than this share of the shorter name's words are in the other, in any order.
+
+    Accents are left out, as a spreadsheet may mangle them.
+    """
     words = [
         set(re.findall(r"[a-z0-9]+", name.encode("ascii", "ignore").decode().lower()))
         for name in (first, second)
     ]
-    return not all(words) or bool(words[0] & words[1])
+    return not all(words) or len(words[0] & words[1]) > share * min(map(len, words))

@@ -57,13 +57,18 @@ def is_class(download: Download, manifest: Manifest) -> bool:
     as_handed_out = re.compile(f"(?:copy of )?{re.escape(manifest.name)}{_COPY}", re.IGNORECASE)
     others = [e for e in download.entries if not as_handed_out.fullmatch(e.students[0].name)]
     has_handout_name = len(others) < len(download.entries)
-    notebooks = sum(any(f.suffix in (".ipynb", ".zip") for f in e.files) for e in others)
+    notebooks = sum(map(_has_notebook, others))
     if notebooks > (_SAMPLE if has_handout_name else _FEW):
         return True
-    # Beside the assignment under its own name, a module or scratch notebook may share its names.
-    wanted, least = (1, 2) if has_handout_name else (2, 1)
+    wanted = 1 if has_handout_name else 2
     for entry in others[:_SAMPLE]:
-        wanted -= resemblance(entry.files, manifest) >= least
+        # A student's own module or scratch notebook may well use the assignment's names.
+        may_be_extra = has_handout_name or (notebooks and not _has_notebook(entry))
+        wanted -= resemblance(entry.files, manifest) >= (2 if may_be_extra else 1)
         if not wanted:
             return True
     return False
+
+
+def _has_notebook(entry: Entry) -> bool:
+    return any(file.suffix in (".ipynb", ".zip") for file in entry.files)

@@ -58,12 +58,7 @@ class Sheet:
             for row in self._rows(self.delimiter)
             if row.line > self.header.line and any(row.cells) and row.cells != self.header.cells
         ]
-        for row in self.rows:
-            if any(row.cells[len(self.header.cells) :]):
-                raise OttermarkError(
-                    f"Line {row.line} of {self.name} has more cells than there are headings, so "
-                    "its columns are uncertain; export the file again."
-                )
+        self._require_even_rows()
 
     def filled(self, column: int, values: Mapping[int, str]) -> bytes:
         """The file with new values in one column, by the ``line`` of their rows."""
@@ -82,6 +77,20 @@ class Sheet:
                 parts.append(value)
                 done = end
         return "".join([*parts, self._text[done:]]).encode(self.encoding, "surrogateescape")
+
+    def _require_even_rows(self) -> None:
+        """Refuse a file in which a grade could land in the wrong row or column."""
+        if self.rows and self._text.count('"', (last := self.rows[-1]).start) % 2:
+            raise OttermarkError(f"Line {last.line} of {self.name} has an unclosed quotation mark.")
+        width = len(self.header.cells)
+        # Some programs end every row with a delimiter.
+        usual = max(width, min((len(row.cells) for row in self.rows), default=0))
+        for row in self.rows:
+            if len(row.cells) > usual or any(row.cells[width:]):
+                raise OttermarkError(
+                    f"Line {row.line} of {self.name} has more cells than there are headings, so "
+                    "its columns are uncertain; export the file again."
+                )
 
     def _rows(self, delimiter: str) -> Iterator[Row]:
         stream = io.StringIO(self._text, newline="")
