@@ -78,7 +78,7 @@ def test_a_question_is_marked_from_the_keyboard(tmp_path, visit):
     page = visit()
     press(page, "Enter")
     first = shown(page)
-    press(page, "1,5", "c", "Say why.", "Control+Enter")
+    press(page, "1,5", "Tab", "Say why.", "Control+Enter")
     second = shown(page)
     press(page, "r", "1", "Enter")
     third = shown(page)

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ottermark.pages.statistics import difficulty, discrimination, distribution
-from ottermark.pages.wrong_answers import wrong_answers
-from ottermark.records.result import CaseResult, QuestionResult
+from ottermark.pages.wrong_answers import CheckAnswers
+from ottermark.records.result import CaseResult
 
 
 def test_the_summary_of_a_small_class():
@@ -34,31 +34,35 @@ def test_every_score_is_in_the_bar_that_spans_it(scores, possible):
         assert bar.count == sum(s == bar.low or bar.low < s < bar.high for s in scores)
 
 
-def test_discrimination_leaves_the_questions_own_points_out_of_the_total():
-    scores, rest = [0, 0, 10, 10] * 3, [0, 1, 0, 1] * 3
-    totals = [own + other for own, other in zip(scores, rest, strict=True)]
-    assert discrimination(scores, totals) == pytest.approx(0)
+def test_discrimination_is_a_correlation():
+    assert discrimination([0, 0, 10, 10] * 3, [0, 1, 0, 1] * 3) == pytest.approx(0)
+    assert discrimination([0, 1, 2] * 4, [0, 2, 1] * 4) == pytest.approx(0.5)
     assert discrimination([0, 1] * 5, [5, 1] * 5) == pytest.approx(-1)
 
 
 @pytest.mark.parametrize(
-    ("scores", "totals"),
-    [([0, 1] * 4, [0, 5] * 4), ([1] * 10, range(10)), ([0.1, 0.7] * 5, [0.1 + 0.2, 0.7 + 0.2] * 5)],
+    ("scores", "rests"),
+    [([0, 1] * 4, [0, 5] * 4), ([1] * 10, range(10)), ([0.1, 0.7] * 5, [0.1 + 0.2, 0.3] * 5)],
     ids=["few students", "all alike", "the rest alike"],
 )
-def test_discrimination_is_withheld_where_it_means_nothing(scores, totals):
-    assert discrimination(scores, totals) is None
+def test_discrimination_is_withheld_where_it_means_nothing(scores, rests):
+    assert discrimination(scores, rests) is None
 
 
 def groups_of(*kinds):
     """Each kind is (students, outcome, answer, mistake)."""
-    results = []
+    check = CheckAnswers("value", hidden=True)
     for count, outcome, answer, mistake in kinds:
-        verdict = {"outcome": outcome, "score": 0, "possible": 1}
-        case = CaseResult(name="c", hidden=True, answer=answer, mistake=mistake, **verdict)
-        results += [QuestionResult(name="q", cases=(case,), **verdict)] * count
-    (check,) = wrong_answers((f"student-{n}", result) for n, result in enumerate(results))
-    return [(g.mistake, g.answers, len(g.students), g.casts_doubt) for g in check.groups]
+        verdict = {"outcome": outcome, "answer": answer, "mistake": mistake}
+        for _ in range(count):
+            check.add("key", CaseResult(name="value", hidden=True, score=0, possible=1, **verdict))
+    return [(g.mistake, g.answers, len(g.students), g.casts_doubt) for g in check.groups()]
+
+
+def test_a_common_answer_is_shown_however_late_it_first_appears():
+    lone = [(1, "wrong", str(value), "") for value in range(20)]
+    groups = groups_of(*lone, (2, "wrong", "99", ""))
+    assert [answers for _, answers, _, _ in groups] == [(v,) for v in ("99", *"01234")]
 
 
 def test_wrong_answers_group_by_mistake_before_value():

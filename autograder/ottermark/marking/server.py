@@ -33,9 +33,7 @@ def serve(folder: Path, port: int, ready: Callable[[str, str], None]) -> None:
         ) from error
     # A browser's few requests at once are no overload to warn of.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+    _interrupt_once()
 
     access = Access()
     address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/"
@@ -48,3 +46,18 @@ def serve(folder: Path, port: int, ready: Callable[[str, str], None]) -> None:
             server.run()
     if refresher.problem:
         raise OttermarkError(refresher.problem)
+
+
+def _interrupt_once() -> None:
+    """Treat a closed terminal or a kill like Ctrl+C, and let no second one cut the last refresh."""
+    signals = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signals.append(signal.SIGHUP)
+
+    def interrupt(*_: object) -> None:
+        for number in signals:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for number in signals:
+        signal.signal(number, interrupt)

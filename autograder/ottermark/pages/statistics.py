@@ -50,10 +50,10 @@ def difficulty(scores: Sequence[float], possible: float) -> float | None:
     return statistics.fmean(scores) / possible if scores and possible else None
 
 
-def discrimination(scores: Sequence[float], totals: Sequence[float]) -> float | None:
-    """The correlation of a question's score with the rest of the total that includes it."""
+def discrimination(scores: Sequence[float], rests: Sequence[float]) -> float | None:
+    """The correlation of a question's score with the points earned on the other questions."""
     # Rounding keeps the residue of a subtraction from passing for a spread.
-    rest = [round(total - score, 6) for score, total in zip(scores, totals, strict=True)]
+    rest = [round(points, 6) for points in rests]
     if len(scores) < FEWEST_FOR_DISCRIMINATION or len(set(scores)) == 1 or len(set(rest)) == 1:
         return None
     return statistics.correlation(scores, rest)

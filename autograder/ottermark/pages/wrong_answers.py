@@ -1,12 +1,12 @@
-"""The wrong answers to each check, grouped by named mistake and by value."""
+"""The wrong answers to one check, grouped by named mistake and by value."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 
 from msgspec import Struct
 
-from ottermark.records.result import CaseResult, QuestionResult
+from ottermark.records.result import CaseResult
 
+GROUPS_SHOWN = 6
 FEWEST_TO_DOUBT_THE_KEY = 3
 SHARE_TO_DOUBT_THE_KEY = 0.25
 
@@ -19,64 +19,56 @@ class Group(Struct, frozen=True, kw_only=True):
 
     mistake: str
     answers: tuple[str, ...]
-    students: tuple[str, ...]
-    example: CaseResult
+    students: list[str]
+    example: str
     casts_doubt: bool
 
 
-class CheckAnswers(Struct, frozen=True, kw_only=True):
-    """``answered`` counts the students whose answer the check could judge."""
+class CheckAnswers:
+    """A tally of one check's verdicts. ``answered`` counts those whose answer it could judge."""
 
-    question: str
-    check: str
-    hidden: bool
-    answered: int
-    passed: int
-    groups: tuple[Group, ...]
+    def __init__(self, name: str, *, hidden: bool) -> None:
+        self.name, self.hidden = name, hidden
+        self.answered = self.passed = 0
+        # Each is keyed by (mistake, "") or ("", value).
+        self._students: dict[tuple[str, str], list[str]] = {}
+        self._values: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        self._examples: dict[tuple[str, str], str] = {}
 
-    def students_after(self, groups: int) -> list[str]:
-        """The students outside the largest few groups."""
-        return [student for group in self.groups[groups:] for student in group.students]
+    def add(self, student: str, case: CaseResult) -> None:
+        self.answered += case.outcome in ("passed", "wrong")
+        self.passed += case.outcome == "passed"
+        if case.outcome != "wrong":
+            return
+        kind = (case.mistake, "" if case.mistake else case.answer)
+        # A large class has thousands of lone answers, of which only the first few can be shown.
+        if kind in self._students or len(self._students) < GROUPS_SHOWN:
+            self._examples.setdefault(kind, case.detail or case.message)
+        self._students.setdefault(kind, []).append(student)
+        if case.mistake and case.answer:
+            self._values[kind][case.answer] += 1
 
+    def groups(self) -> list[Group]:
+        """The largest groups."""
+        return [self._group(kind) for kind in self._by_size()[:GROUPS_SHOWN]]
 
-def wrong_answers(results: Iterable[tuple[str, QuestionResult]]) -> list[CheckAnswers]:
-    """For pairs of a student's key and a question's result, each check that some got wrong."""
-    verdicts: dict[tuple[str, str], dict[str, CaseResult]] = defaultdict(dict)
-    for student, question in results:
-        for case in question.cases:
-            if case.outcome in ("passed", "wrong"):
-                verdicts[question.name, case.name][student] = case
-    checks = (_check(question, name, cases) for (question, name), cases in verdicts.items())
-    return [check for check in checks if check.groups]
+    def others(self) -> list[str]:
+        """The students whose wrong answers are in none of those groups."""
+        return [key for kind in self._by_size()[GROUPS_SHOWN:] for key in self._students[kind]]
 
+    def _by_size(self) -> list[tuple[str, str]]:
+        return sorted(self._students, key=lambda kind: -len(self._students[kind]))
 
-def _check(question: str, name: str, cases: dict[str, CaseResult]) -> CheckAnswers:
-    alike: dict[tuple[str, str], dict[str, CaseResult]] = defaultdict(dict)
-    for student, case in cases.items():
-        if case.outcome == "wrong":
-            alike[case.mistake, "" if case.mistake else case.answer][student] = case
-    passed = sum(case.outcome == "passed" for case in cases.values())
-    groups = [_group(members, len(cases), passed) for members in alike.values()]
-    return CheckAnswers(
-        question=question,
-        check=name,
-        hidden=next(iter(cases.values())).hidden,
-        answered=len(cases),
-        passed=passed,
-        groups=tuple(sorted(groups, key=lambda group: (-len(group.students), group.answers))),
-    )
-
-
-def _group(members: dict[str, CaseResult], answered: int, passed: int) -> Group:
-    example = next(iter(members.values()))
-    answers = Counter(case.answer for case in members.values() if case.answer)
-    common = len(members) >= max(FEWEST_TO_DOUBT_THE_KEY, SHARE_TO_DOUBT_THE_KEY * answered)
-    # A slip that the author foresaw, or failures of no known value, must also outvote the key.
-    unforeseen = bool(example.answer) and not example.mistake
-    return Group(
-        mistake=example.mistake,
-        answers=tuple(answer for answer, _ in answers.most_common()),
-        students=tuple(members),
-        example=example,
-        casts_doubt=common and (unforeseen or len(members) > passed),
-    )
+    def _group(self, kind: tuple[str, str]) -> Group:
+        (mistake, value), students = kind, self._students[kind]
+        common = len(students) >= max(
+            FEWEST_TO_DOUBT_THE_KEY, SHARE_TO_DOUBT_THE_KEY * self.answered
+        )
+        return Group(
+            mistake=mistake,
+            answers=(value,) if value else tuple(v for v, _ in self._values[kind].most_common()),
+            students=students,
+            example=self._examples[kind],
+            # A foreseen slip, or failures of no known value, must also outvote the key.
+            casts_doubt=common and (bool(value) or len(students) > self.passed),
+        )

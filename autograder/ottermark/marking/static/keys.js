@@ -1,5 +1,7 @@
 // The keyboard. The points field takes only numbers, so the letters are shortcuts even there.
 
+const SCROLL = { ArrowDown: 120, ArrowUp: -120 };
+
 export function handleKey(event, form) {
   if (event.isComposing || event.altKey) return;
   if (event.key === "Enter" && event.repeat && event.target !== form?.comment) {
@@ -28,6 +30,7 @@ function formAction(event, form) {
     if (key === "ArrowDown") return () => reusable[position + 1]?.focus();
     if (key === "ArrowUp") return () => reusable[position - 1]?.focus();
   }
+  if (target === form.points && key in SCROLL) return () => scrollBy(0, SCROLL[key]);
   if (isTyping(target, form)) return null;
   if (key === "c") return () => focusAtEnd(form.comment);
   if (key === "r" && reusable.length) return () => reusable[0].focus();
