@@ -111,7 +111,7 @@ UNREADABLE = {
     "merge-conflict markers, from line": CONFLICT,
     "is a PDF": b"%PDF-1.7\n\xe2\xe3",
     "is a web page": b'\n<!DOCTYPE html>\n<html>{"cell_type": "code"}',
-    "is a binary file": b"\x7fELF" + bytes(range(256)),
+    "is a binary file": b"\x7fELF" + bytes(9) + bytes(range(256)),
     "is a Git LFS pointer": b"version https://git-lfs.example/spec/v1\n",
     "not a notebook or a Python script": b"Sorry, my laptop died.",
     "JSON but not a notebook": {"message": "Not Found"},

@@ -87,6 +87,8 @@ SAVED_AS = {
     "quoted decimal commas": lambda text: (
         resaved(text.replace(".", "_"), quoting=csv.QUOTE_ALL).replace("_", ",").encode()
     ),
+    "no-break spaces": lambda text: text.replace("l P", "l\xa0P").replace("W 1", "W\xa01").encode(),
+    "a row of totals": lambda text: f"{text}Mean,,,,,,7.50,\n".encode(),
     "a title and empty rows": lambda text: f"Grades, week 1\n\n{text},,,,,,,\n\n".encode(),
 }
 
@@ -122,8 +124,8 @@ def test_a_real_zero_is_written(fill):
 
 def test_excused_students_stay_excused_and_replaced_grades_are_listed(fill):
     grades = {canvas(101): 9, canvas(102): 9, canvas(103): 9, canvas(999): 9}
-    after, summary = fill(grades, CANVAS.format("EX", "4.00", "9"))
-    assert after == CANVAS.format("EX", "9.00", "9")
+    after, summary = fill(grades, CANVAS.format("EX", "4.00", "9E+00"))
+    assert after == CANVAS.format("EX", "9.00", "9E+00")
     assert summary.left == ["001, Élève (line 4) is excused, and would have had 9.00"]
     assert summary.replaced == ["002, Student (line 5): 4.00 becomes 9.00"]
     assert summary.unmatched == ["canvas-999 has no row"]

@@ -28,7 +28,7 @@ def other_format(data: bytes, text: str) -> str:
             return kind
     if _WEB_PAGE.match(text):
         return "a web page"
-    return "a binary file" if "\0" in text[:1000] else ""
+    return "a binary file" if text.count("\0", 0, 1000) > 2 else ""
 
 
 def conflict_line(text: str) -> int | None:

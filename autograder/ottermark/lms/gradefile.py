@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from ottermark.errors import OttermarkError
 from ottermark.lms.sheet import Row, Sheet
@@ -17,11 +19,13 @@ _HEADINGS = {
 }
 _NAMES = {"student", "fullname", "name", "firstname", "lastname", "surname"}
 _NOT_GRADES = _NAMES.union(*_HEADINGS.values(), {"section", "integrationid", "rootaccount"})
+_ONLY_ENGLISH = _NOT_GRADES - {"id"}
 _ASSIGNMENT_TITLE = re.compile(r"(?:Assignment: )?(.*?)(?: ?\((?:\d+|Real)\))?", re.I | re.DOTALL)
 _PARTICIPANT = re.compile(r"(\D+?)\s*(\d+)")
-_NUMBER = re.compile(r"-?(?:\d[\d., \xa0\u202f']*)?\d|-?[.,]\d+")
+_NUMBER = re.compile(r"-?(?:\d[\d., ']*)?\d|-?[.,]\d+")
+_EXPONENT = re.compile(r"-?\d(?:[.,]\d+)?[eE][+-]?\d\d?")
 _DECIMAL = re.compile(r"\d+([.,])\d\d?")
-_POSTING = re.compile(r"muted|manual posting.*|", re.IGNORECASE)
+_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
 _FEWEST_WORKSHEET_COLUMNS = 7
 
 
@@ -40,15 +44,14 @@ class GradeFile:
         }
         rows = self.sheet.rows
         self._points = next((r for r in rows[:3] if "pointspossible" in map(plain, r.cells)), None)
-        self.students = [
-            row
-            for row in rows
-            if row is not self._points and not all(map(_POSTING.fullmatch, row.cells))
-        ]
         if not self.columns["moodle"] and self._is_translated():
             self.columns["moodle"] = [0]
-        if not any(self.columns.values()) and not any("@" in "".join(r.cells) for r in rows):
-            raise OttermarkError(f"{path.name} has no column of ids, logins or email addresses.")
+        # Canvas's rows of points and posting policies have no id, and nor has a row of totals.
+        self.students = [row for row in rows if row is not self._points and any(self._ids(row))]
+        if not self.students:
+            raise OttermarkError(
+                f"{path.name} has no rows with an id, a login or an email address."
+            )
         self.column = self._find(column)
         self.heading = printable(self.sheet.header.cells[self.column])
         self.possible = self._possible()
@@ -62,8 +65,7 @@ class GradeFile:
     def name(self, row: Row) -> str:
         """The student's name, if the file shows it."""
         columns = [index for index, heading in enumerate(self._headings) if heading in _NAMES]
-        # A worksheet for blind marking has the status where the name would be.
-        if not columns and self.columns["moodle"] and self._headings[1] != "status":
+        if not columns and self.columns["moodle"] and "identifier" not in self._headings:
             columns = [1]
         return " ".join(row.cell(index) for index in columns).strip()
 
@@ -79,8 +81,9 @@ class GradeFile:
         return "" if "identifier" in self._headings else row.cell(self.column - 1)
 
     def label(self, row: Row) -> str:
-        ids = (row.cell(index) for columns in self.columns.values() for index in columns)
-        return printable(f"{self.name(row) or next(filter(None, ids), '')} (line {row.line})")
+        return printable(
+            f"{self.name(row) or next(filter(None, self._ids(row)))} (line {row.line})"
+        )
 
     def why_closed(self, row: Row) -> str:
         """Why this row's cell must stay as it is, if it must."""
@@ -94,15 +97,20 @@ class GradeFile:
             return "has a grade that is locked"
         return ""
 
+    def _ids(self, row: Row) -> Iterator[str]:
+        for kind, columns in self.columns.items():
+            if kind != "moodle":
+                yield from map(row.cell, columns)
+        yield self.participant(row)[1]
+        yield from addresses(row)
+
     def _is_translated(self) -> bool:
-        """Moodle translates its worksheet's headings, but every row starts "Participant 12"."""
-        matches = [_PARTICIPANT.fullmatch(row.cell(0)) for row in self.students]
-        if len(self._headings) < _FEWEST_WORKSHEET_COLUMNS or self._points:
+        """Moodle translates its worksheet's headings, but its rows start "Participant 12"."""
+        if len(self._headings) < _FEWEST_WORKSHEET_COLUMNS or self._headings[0] in _ONLY_ENGLISH:
             return False
-        words = {match and match[1] for match in matches}
-        return (
-            len(words) == 1 and None not in words and self._headings[0] not in _NOT_GRADES - {"id"}
-        )
+        matches = (_PARTICIPANT.fullmatch(row.cell(0)) for row in self.sheet.rows)
+        words = Counter(match[1] for match in matches if match)
+        return 2 * max(words.values(), default=0) > len(self.sheet.rows)
 
     def _find(self, column: str) -> int:
         headings = self.sheet.header.cells
@@ -139,7 +147,7 @@ class GradeFile:
             if stated and number(stated) is None:
                 raise refusal
             return number(stated)
-        if not self.columns["moodle"] or not self.students:
+        if not self.columns["moodle"]:
             return None
         # In every language, the worksheet's maximum follows its grade.
         maximum = self.column + 1
@@ -153,9 +161,14 @@ class GradeFile:
         return possible
 
 
+def addresses(row: Row) -> Iterator[str]:
+    """A row's email addresses, known by their shape, as their heading may be translated."""
+    return filter(_ADDRESS.fullmatch, row.cells)
+
+
 def plain(text: str) -> str:
     """The letters and digits of a heading or a name, in lower case."""
-    return re.sub(r"[\W_]", "", text).casefold()
+    return re.sub(r"[\W_]", "", normalize("NFKC", text)).casefold()
 
 
 def printable(text: str) -> str:
@@ -164,6 +177,8 @@ def printable(text: str) -> str:
 
 def number(text: str) -> float | None:
     """A cell's number. As in Canvas, the last point or comma is the decimal mark."""
+    if _EXPONENT.fullmatch(text):
+        return float(text.replace(",", "."))
     if not _NUMBER.fullmatch(text):
         return None
     whole, mark, fraction = re.sub(r"[^\d.-]", "", text.replace(",", ".")).rpartition(".")
@@ -176,4 +191,4 @@ def _title(heading: str) -> str:
 
 
 def _folded(text: str) -> str:
-    return " ".join(text.split()).casefold()
+    return " ".join(normalize("NFKC", text).split()).casefold()

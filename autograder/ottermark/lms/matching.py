@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from unicodedata import normalize
 
-from ottermark.lms.gradefile import GradeFile, plain
+from ottermark.lms.gradefile import GradeFile, addresses, plain
 from ottermark.lms.sheet import Row
 from ottermark.records.student import Student
 
@@ -47,10 +48,8 @@ class _Index:
                 for column in columns
             }
             values |= {("digits", value.lstrip("0")) for kind, value in values if kind == "sid"}
-            # An address is known by its shape, as its heading may be translated.
-            for cell in row.cells:
-                if re.fullmatch(r"[^@\s]+@[^@\s]+", cell):
-                    values |= {("email", _id(cell)), ("mailbox", _id(cell).partition("@")[0])}
+            for address in map(_id, addresses(row)):
+                values |= {("email", address), ("mailbox", address.partition("@")[0])}
             if participant := file.participant(row)[1]:
                 values |= {("participant", participant), ("team", plain(file.team(row)))}
             for kind, value in values:
@@ -116,6 +115,6 @@ def _agree(first: str, second: str, share: float = 0.5) -> bool:
     """
     words = [
         set(re.findall(r"[a-z0-9]+", name.encode("ascii", "ignore").decode().lower()))
-        for name in (first, second)
+        for name in (normalize("NFKC", first), normalize("NFKC", second))
     ]
     return not all(words) or len(words[0] & words[1]) > share * min(map(len, words))

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ottermark.archives import MB
 from ottermark.errors import OttermarkError
@@ -18,7 +19,7 @@ _ROWS_ABOVE_HEADER = 20
 
 
 class Row(NamedTuple):
-    """``cells`` are trimmed, and ``start`` is where the row begins in the file's text."""
+    """``cells`` are trimmed and normalised, and ``start`` is where the row begins in the file's text."""
 
     line: int
     start: int
@@ -97,7 +98,7 @@ class Sheet:
         reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
         line, start = 1, 0
         for cells in reader:
-            yield Row(line, start, [cell.strip() for cell in cells])
+            yield Row(line, start, [normalize("NFKC", cell).strip() for cell in cells])
             line, start = reader.line_num + 1, stream.tell()
 
 
