@@ -30,7 +30,7 @@ def draw(data, law, stems):
     heights, _, _ = ax.hist(data, bins=20, density=True, color="0.85", label="sample")
     ax.plot(grid, law.pdf(grid), color="C0", label="density")
     if stems:
-        ax.vlines(data, 0, law.pdf(data), color="C1", linewidth=0.5, label="one stem a value")
+        ax.vlines(data, 0, law.pdf(data), color="C1", linewidth=0.5, label="stems")
     impossible = data[np.isneginf(law.logpdf(data))]
     if impossible.size:
         ax.plot(impossible, 0 * impossible, "C3x", clip_on=False, label="impossible values")
