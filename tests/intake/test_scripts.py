@@ -148,3 +148,16 @@ def test_a_script_named_as_a_notebook_is_graded():
 def test_a_script_with_a_merge_conflict_is_not_guessed_at():
     with pytest.raises(Unreadable, match="merge-conflict markers, from line 1"):
         script("<<<<<<< HEAD\nperiod = 2\n=======\nperiod = 3\n>>>>>>> main\n")
+
+
+def test_statements_continue_one_cell_until_a_check_or_colabs_text():
+    text = (
+        'a = 1\n\n# why\nb = 2\ngrader.check("q1")\nc = 3\nd = 4\n"""Text."""\ne = 5\n# %%\nf = 6'
+    )
+    starts = [one.source for one in script(text).cells if one.kind == "code" and not one.continues]
+    assert starts == ["a = 1", "c = 3", "e = 5", "f = 6"]
+
+
+def test_a_script_past_the_limit_is_refused():
+    with pytest.raises(Unreadable, match="limit of 10 MB for scripts"):
+        script("#" * 10_000_001)

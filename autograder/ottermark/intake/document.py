@@ -23,6 +23,7 @@ class SentCell(Struct, frozen=True, kw_only=True):
     source: str
     id: str = ""
     first_line: int = 1
+    continues: bool = False
     skipped: bool = False
     # The questions that are checked in this cell or straight after it.
     checks: tuple[str, ...] = ()

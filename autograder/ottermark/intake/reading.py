@@ -71,6 +71,7 @@ def _assemble(
             kind="raw" if cell.skipped else cell.kind,
             source=cell.source,
             first_line=cell.first_line,
+            continues=cell.continues,
         )
         for number, cell in enumerate(document.cells, 1)
     ]

@@ -1,12 +1,13 @@
 """Cutting a script into cells: at an exporter's markers, or else at each statement."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
-from ottermark.archives import MB
+from msgspec.structs import replace
+
 from ottermark.errors import Unreadable
-from ottermark.intake import limits
 from ottermark.intake.diagnosis import conflict_line
 from ottermark.intake.document import (
     Document,
@@ -19,9 +20,6 @@ from ottermark.intake.document import (
 from ottermark.intake.statements import statement_starts
 from ottermark.records.manifest import CellKind
 
-# A cell's kind, the index of its first line, and its lines.
-_Piece = tuple[CellKind, int, list[str]]
-
 _JUPYTER_MARKER = re.compile(r"# In ?\[[ \d*]*\]:?\s*$")
 _PERCENT_MARKER = re.compile(r"# ?%%(?:\s|$)")
 _PROSE_MARKER = re.compile(r"\[(?:markdown|md|raw)\]")
@@ -30,28 +28,45 @@ _COMMENTED_TIME = re.compile(r"# ( *)%time +(.*)")
 _QUOTED_PROSE = re.compile(r'r?"""((?:(?!""").)*+)"""+\s*', re.DOTALL)
 
 
+class _Piece(NamedTuple):
+    """Lines of the script, and the index of the first."""
+
+    kind: CellKind
+    start: int
+    lines: list[str]
+
+
 def parse_script(name: str, text: str) -> Document:
-    if len(text) > limits.SCRIPT_BYTES:
-        raise Unreadable(
-            f"{name} is larger than the limit of {limits.SCRIPT_BYTES // MB} MB for a script."
-        )
     text = tidy(text)
     require_line_count(name, [text])
     if line := conflict_line(text):
         raise Unreadable(f"{name} holds Git's merge-conflict markers, from line {line}.")
-    cells = []
-    for kind, index, lines in _pieces(text.split("\n")):
-        source = "\n".join(lines).rstrip()
-        blank_lines = source.count("\n", 0, len(source) - len(source.lstrip()))
-        if source := source.split("\n", blank_lines)[-1]:
-            checks = checks_called(source) if kind == "code" else ()
-            first_line = index + blank_lines + 1
-            cells.append(SentCell(kind=kind, source=source, first_line=first_line, checks=checks))
+    cells: list[SentCell] = []
+    for run in _runs(text.split("\n")):
+        continues = False
+        for cell in filter(None, map(_cell, run)):
+            cells.append(replace(cell, continues=continues))
             require_cell_count(name, len(cells))
+            if cell.kind == "code":
+                continues = not cell.checks
     return Document(name=name, cells=tuple(cells), is_script=True)
 
 
-def _pieces(lines: list[str]) -> Iterator[_Piece]:
+def _cell(piece: _Piece) -> SentCell | None:
+    source = "\n".join(piece.lines).rstrip()
+    if not source:
+        return None
+    blank_lines = source.count("\n", 0, len(source) - len(source.lstrip()))
+    return SentCell(
+        kind=piece.kind,
+        source=source.split("\n", blank_lines)[-1],
+        first_line=piece.start + blank_lines + 1,
+        checks=checks_called(source) if piece.kind == "code" else (),
+    )
+
+
+def _runs(lines: list[str]) -> Iterator[Iterable[_Piece]]:
+    """The pieces, in runs that may each have been one cell of a notebook."""
     markers = [
         index
         for index, line in enumerate(lines)
@@ -63,26 +78,29 @@ def _pieces(lines: list[str]) -> Iterator[_Piece]:
         body = lines[marker + 1 : end]
         if _PROSE_MARKER.search(lines[marker]):
             quoted = _QUOTED_PROSE.fullmatch("\n".join(body).strip())
-            yield "markdown", marker + 1, quoted[1].split("\n") if quoted else _uncomment(body)
+            prose = quoted[1].split("\n") if quoted else _uncomment(body)
+            yield [_Piece("markdown", marker + 1, prose)]
         elif _JUPYTER_MARKER.match(lines[marker]):
-            yield from _code_then_prose(body, marker + 1)
+            yield _code_then_prose(body, marker + 1)
         else:
-            yield "code", marker + 1, body
+            yield [_Piece("code", marker + 1, body)]
 
 
-def _statements(lines: list[str]) -> Iterator[_Piece]:
+def _statements(lines: list[str]) -> Iterator[list[_Piece]]:
     text = "\n".join(lines)
     index = 0
+    run: list[_Piece] = []
     for start, end in pairwise([0, *statement_starts(text), len(text)]):
         part = text[start:end]
         if quoted := _QUOTED_PROSE.match(part):
+            yield run
             # Colab joins neighbouring Markdown cells in one string, so a paragraph stands for each.
-            yield from _paragraphs(quoted[1].split("\n"), index)
-            rest = part[quoted.end() :]
-            yield from _code_then_prose(rest.split("\n"), index + quoted[0].count("\n"))
-        else:
-            yield from _code_then_prose(part.split("\n"), index)
+            run = list(_paragraphs(quoted[1].split("\n"), index))
+            index += quoted[0].count("\n")
+            part = part[quoted.end() :]
+        run += _code_then_prose(part.split("\n"), index)
         index += part.count("\n")
+    yield run
 
 
 def _code_then_prose(lines: list[str], index: int) -> Iterator[_Piece]:
@@ -95,16 +113,16 @@ def _code_then_prose(lines: list[str], index: int) -> Iterator[_Piece]:
             break
     else:
         cut = 0
-    yield "code", index, lines[:cut]
+    yield _Piece("code", index, lines[:cut])
     for kind, start, paragraph in _paragraphs(lines[cut:], index + cut):
-        yield kind, start, _uncomment(paragraph)
+        yield _Piece(kind, start, _uncomment(paragraph))
 
 
 def _paragraphs(lines: list[str], index: int) -> Iterator[_Piece]:
     for filled, group in groupby(lines, key=lambda line: bool(line.strip())):
         paragraph = list(group)
         if filled:
-            yield "markdown", index, paragraph
+            yield _Piece("markdown", index, paragraph)
         index += len(paragraph)
 
 

@@ -91,16 +91,10 @@ class Search:
 
     def _count_document(self, file: SentFile) -> None:
         self._documents += 1
-        self._script_bytes += file.size if file.suffix == ".py" else 0
         if self._documents > limits.DOCUMENTS:
             raise _Spent(
                 f"The submission holds more than the limit of {limits.DOCUMENTS:,} notebooks "
                 "and scripts."
-            )
-        if self._script_bytes > limits.SCRIPT_BYTES:
-            raise _Spent(
-                f"The submission's scripts are larger than the limit of "
-                f"{limits.SCRIPT_BYTES // MB} MB."
             )
 
     def _look_at(
@@ -118,7 +112,7 @@ class Search:
             self._unpack(file, data, [other for other in neighbours if other is not file], zips)
         elif is_named or b'"cell_type"' in data or file.name.lower().endswith(".py.txt"):
             self._count_document(file)
-            self.found.append(Found(_parse(file, data), file, neighbours, zips))
+            self.found.append(Found(self._parse(file, data), file, neighbours, zips))
         else:
             self.others.append(file.name)
 
@@ -126,7 +120,7 @@ class Search:
         self, file: SentFile, data: bytes, around: list[SentFile], zips: tuple[str, ...]
     ) -> None:
         if not data.startswith(b"PK") and (b'"cell_type"' in data or not data):
-            self.found.append(Found(_parse(file, data), file, around, zips))
+            self.found.append(Found(self._parse(file, data), file, around, zips))
             return
         if len(zips) == limits.ZIP_DEPTH:
             raise Unreadable(
@@ -143,21 +137,30 @@ class Search:
         except Unreadable as error:
             raise type(error)(f"{file.name} is refused. {error}") from error
 
+    def _parse(self, file: SentFile, data: bytes) -> Document:
+        """Read a file as what it holds, whatever it is called."""
+        name = file.base_name
+        text = decode(data)
+        if not text or text.isspace():
+            raise Unreadable(f"{name} is empty.")
+        if kind := other_format(data, text):
+            raise Unreadable(f"{name} is {kind}, not a notebook or script.")
+        if _is_script(file, text):
+            self._script_bytes += len(data)
+            if self._script_bytes > limits.SCRIPT_BYTES:
+                raise _Spent(
+                    f"{name} passes the limit of {limits.SCRIPT_BYTES // MB} MB for scripts."
+                )
+            document = parse_script(name, text)
+        else:
+            document = parse_notebook(name, text)
+        if not any(cell.source.strip() for cell in document.cells):
+            raise Unreadable(f"{name} is empty: nothing is written in it.")
+        return document
 
-def _parse(file: SentFile, data: bytes) -> Document:
-    """Read a file as what it holds, whatever it is called."""
-    name = file.base_name
-    text = decode(data)
+
+def _is_script(file: SentFile, text: str) -> bool:
     start = text[:1000].lstrip()
-    if not start and not text.strip():
-        raise Unreadable(f"{name} is empty.")
-    if kind := other_format(data, text):
-        raise Unreadable(f"{name} is {kind}, not a notebook or script.")
-    if ".py" in name.lower() and file.suffix != ".ipynb":
-        is_script = not (start.startswith("{") and '"cell_type"' in text)
-    else:
-        is_script = not start.startswith(("{", "<<<<<<<")) and bool(_CODE_LINE.search(text))
-    document = parse_script(name, text) if is_script else parse_notebook(name, text)
-    if not any(cell.source.strip() for cell in document.cells):
-        raise Unreadable(f"{name} is empty: nothing is written in it.")
-    return document
+    if ".py" in file.base_name.lower() and file.suffix != ".ipynb":
+        return not (start.startswith("{") and '"cell_type"' in text)
+    return not start.startswith(("{", "<<<<<<<")) and bool(_CODE_LINE.search(text))

@@ -19,7 +19,7 @@ _ROWS_ABOVE_HEADER = 20
 
 
 class Row(NamedTuple):
-    """``cells`` are trimmed and normalised, and ``start`` is where the row begins in the file's text."""
+    """``cells`` are trimmed and normalised. ``start`` is the row's offset in the file's text."""
 
     line: int
     start: int
