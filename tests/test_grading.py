@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from contextlib import nullcontext
 
 import pytest
 
@@ -17,7 +18,7 @@ from masters import PREAMBLE, build_course, edited, markdown, question, run_comm
 from ottermark import OttermarkError, engine, grade
 from ottermark.gradebook import Gradebook
 from ottermark.grading import Move, batch
-from results import mark, override
+from results import mark, override, result
 
 RULE = "[tool.ottermark.late]\npercent-per-day = 10\ndue = 2027-02-0{}T12:00:00Z\n"
 
@@ -159,6 +160,25 @@ def test_a_slip_of_ours_is_one_fault_and_is_retried(built, hand_in, sent, out, m
     assert column(out, "total")["b"] == ""
     assert grade(built.bundle, sent, out).graded == 1
     assert column(out, "total") == {"a": "5", "b": "5"}
+
+
+def test_a_result_that_is_lost_or_cannot_be_stored_is_a_fault(
+    built, hand_in, sent, out, monkeypatch
+):
+    class Erratic(nullcontext):
+        def __init__(self, bundle, private, **_):
+            super().__init__(self)
+            assert private == [built.bundle, sent, out]
+
+        def run(self, jobs):
+            assert [job.key for job in jobs] == ["a", "b", "c"]
+            yield "a", result(q1=float("nan"))
+            yield "b", result(notes=("\udc80",))
+
+    for name in "abc":
+        hand_in(name)
+    monkeypatch.setattr(engine, "Engine", Erratic)
+    assert grade(built.bundle, sent, out).statuses == {"fault": 3}
 
 
 def test_a_moved_deadline_needs_no_rebuild_and_no_engine(

@@ -125,7 +125,8 @@ def _results(manifest: Manifest, grade: Grade) -> object:
         notes=grade.notes,
     )
     reasons = {each.name: each.override.comment for each in grade.questions if each.override}
-    return results_json(manifest, result, grade.penalty, overrides=reasons)
+    penalty = None if grade.total is None else grade.penalty
+    return results_json(manifest, result, penalty, overrides=reasons)
 
 
 @contextmanager

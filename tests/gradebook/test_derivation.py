@@ -1,11 +1,12 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from ottermark.gradebook import Recorder
 from ottermark.records.late import Extension, LatePolicy
 from ottermark.records.student import Student
-from results import UNREADABLE, manifest, mark, override, result, save
+from results import UNREADABLE, manifest, mark, override, question, result, save
 
 DUE = datetime(2027, 2, 1, 12, tzinfo=UTC)
 
@@ -16,6 +17,13 @@ def test_there_is_no_final_grade_until_the_written_answer_is_marked(book):
     assert mark(book, "a", None, "To discuss.").final is None
     grade = mark(book, "a", 4.5)
     assert (grade.written_total, grade.final, grade.final_possible) == (4.5, 7.5, 10)
+
+
+def test_the_total_is_not_a_sum_of_rounded_scores(book):
+    thirds = [
+        replace(question(name, 1 / 3, n), score=0.33333) for name, n in [("q1", 2), ("q2", 3)]
+    ]
+    assert save(book, "a", result(*thirds)).total == 0.66667
 
 
 def test_a_blank_answer_needs_no_mark_but_can_take_one(book):

@@ -28,6 +28,13 @@ def test_a_fault_never_holds_but_an_unreadable_file_does(book):
     assert (book.keep([A], FIRST), book.keep([B], FIRST)) == (False, True)
 
 
+def test_new_libraries_give_only_failed_code_another_try(book):
+    save(book, "a", result(q1=0, status="error"))
+    save(book, "b", result(q1=0))
+    now = replace(FIRST, libraries="with seaborn")
+    assert (book.keep([A], FIRST), book.keep([A], now), book.keep([B], now)) == (True, False, True)
+
+
 def test_a_kept_result_takes_the_new_name_and_late_flag(book):
     student = Student(key="a", lms="canvas", name="Student 001")
     save(book, student, result(), late=True)
@@ -51,6 +58,15 @@ def test_a_later_attempt_without_a_score_leaves_the_grade_and_says_so(book, late
     assert later.cause in grade.attention[0]
     assert not book.keep([A], replace(FIRST, files="second"))
     assert save(book, "a", result(), files="second").attention == ()
+
+
+def test_replaced_scores_wait_across_runs_until_they_are_taken(tmp_path):
+    for score in (0, 1, 2):
+        with Recorder.start(tmp_path, manifest(), "v1") as book:
+            save(book, "a", result(q1=score))
+    with Recorder.start(tmp_path, manifest(), "v1") as book:
+        assert book.take_earlier_scores() == {"a": {"q1": 0, "q2": 3}}
+        assert book.take_earlier_scores() == {}
 
 
 def test_a_setback_is_forgotten_when_the_good_file_returns(book):

@@ -46,6 +46,7 @@ CREATE TABLE marks (
     digest TEXT NOT NULL,
     PRIMARY KEY (submission, kind, question)
 );
+CREATE TABLE earlier_scores (student TEXT PRIMARY KEY, scores TEXT NOT NULL);
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT};
 COMMIT;

@@ -61,7 +61,7 @@ def derive(facts: Facts, stored: Stored, student: Student) -> Grade:
     waiting = list(_gaps(manifest, questions, written))
 
     written_total = _sum(grade.score for grade in written)
-    earned = _sum(grade.score for grade in questions)
+    earned = _sum(map(_unrounded, questions), digits=12)
     total, possible = None if earned is None else manifest.total(earned), manifest.possible
     overridden = any(grade.override for grade in questions)
     if _on_another_scale(manifest, questions):
@@ -157,13 +157,19 @@ def _written_grade(question: WrittenQuestion, stored: Stored) -> WrittenGrade:
     )
 
 
-def _sum(scores: Iterable[float | None]) -> float | None:
+def _unrounded(grade: QuestionGrade) -> float | None:
+    """Three questions that show 0.33333 make 1, as they do for the judge and for Otter."""
+    exact = sum(case.score for case in grade.result.cases) if grade.result else 0
+    return exact if round(exact, 5) == grade.score else grade.score
+
+
+def _sum(scores: Iterable[float | None], digits: int = 5) -> float | None:
     total = 0.0
     for score in scores:
         if score is None:
             return None
         total += score
-    return round(total, 5)
+    return round(total, digits)
 
 
 def _on_another_scale(manifest: Manifest, questions: Sequence[QuestionGrade]) -> bool:
@@ -178,7 +184,8 @@ def _gaps(
     manifest: Manifest, questions: Sequence[QuestionGrade], written: Sequence[WrittenGrade]
 ) -> Iterator[str]:
     if names := [grade.name for grade in questions if grade.score is None]:
-        yield f"no score for {', '.join(names)}"
+        every = 1 < len(names) == len(questions)
+        yield f"no score for {'any question' if every else ', '.join(names)}"
     if names := [grade.name for grade in written if grade.score is None]:
         yield f"no mark for {', '.join(names)}"
     both: list[QuestionGrade | WrittenGrade] = [*questions, *written]

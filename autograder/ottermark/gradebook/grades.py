@@ -15,12 +15,13 @@ AnswerState = Literal["unmarked", "changed", "marked", "blank", "missing"]
 
 
 class Receipt(Struct, frozen=True, kw_only=True):
-    """Where a result came from. The first four fields decide whether it must be made again."""
+    """Where a result came from. The first five fields decide whether it must be made again."""
 
     files: str
     bundle: str
     version: str = ""
     cell_timeout: float | None = None
+    libraries: str = ""
     # A digest of the code alone, which saving or running the notebook again does not change.
     code: str = ""
     submitted_at: datetime | None = None
@@ -50,6 +51,10 @@ class QuestionGrade(Struct, frozen=True, kw_only=True):
     result: QuestionResult | None = None
     override: Mark | None = None
     revision: int = 0
+
+    @property
+    def automatic(self) -> float | None:
+        return self.result.score if self.result else None
 
 
 class WrittenGrade(Struct, frozen=True, kw_only=True):

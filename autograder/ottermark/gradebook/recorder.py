@@ -71,13 +71,18 @@ class Recorder(Gradebook):
 
     def keep(self, team: Sequence[Student], receipt: Receipt) -> bool:
         """Whether the saved result still holds. If so, bring its names and times up to date."""
-        earlier = self.earlier(team)
+        earlier = self._earlier(team)
         if len(earlier) != len(team) or any(g.submission != earlier[0].submission for g in earlier):
             return False
         grade = earlier[0]
         if grade.result.status == "fault" or _inputs(grade.receipt) != _inputs(receipt):
             return False
-        receipt = _dated(replace(receipt, code=grade.receipt.code), team, grade.receipt)
+        # Staff may have installed what the student's code was missing.
+        failed = grade.result.status == "error" or grade.result.failures
+        if failed and receipt.libraries != grade.receipt.libraries:
+            return False
+        receipt = replace(receipt, code=grade.receipt.code, libraries=grade.receipt.libraries)
+        receipt = _dated(receipt, team, grade.receipt)
         if receipt != grade.receipt or set(_identified(team, earlier)) != set(grade.team):
             with self._transaction("IMMEDIATE"):
                 self._put_receipt(self._seat(team, earlier, grade), receipt)
@@ -86,7 +91,7 @@ class Recorder(Gradebook):
     def save(self, team: Sequence[Student], receipt: Receipt, result: Result) -> None:
         """Record a result. One without a score never replaces one that had a score."""
         with self._transaction("IMMEDIATE"):
-            earlier = self.earlier(team)
+            earlier = self._earlier(team)
             if result.total is None and len({grade.submission for grade in earlier}) > 1:
                 # Students who had grades of their own are not merged by an attempt that failed.
                 for student in team:
@@ -101,6 +106,13 @@ class Recorder(Gradebook):
                     self._put_receipt(submission, replace(before.receipt, setback=result.cause))
                     return
             self._put_result(submission, receipt, result)
+            self._db.executemany(
+                "INSERT OR IGNORE INTO earlier_scores VALUES (?, ?)",
+                [
+                    (g.student.key, _text({q.name: q.automatic for q in g.questions}))
+                    for g in earlier
+                ],
+            )
 
     def forget(self, keys: Iterable[str]) -> None:
         """Remove these students' rows, or none of them if one is unknown."""
@@ -109,8 +121,17 @@ class Recorder(Gradebook):
                 if not self._db.execute("DELETE FROM students WHERE key = ?", (key,)).rowcount:
                     raise OttermarkError(f"{self.folder} has no student {key} to forget.")
 
-    def earlier(self, team: Sequence[Student]) -> list[Grade]:
-        """The grades that any of these students have so far."""
+    def take_earlier_scores(self) -> dict[str, dict[str, float | None]]:
+        """The automatic scores replaced since the last call, by student and question.
+
+        They wait in the gradebook so that the moves of an interrupted regrade are still shown.
+        """
+        with self._transaction("IMMEDIATE"):
+            rows = self._db.execute("SELECT student, scores FROM earlier_scores").fetchall()
+            self._db.execute("DELETE FROM earlier_scores")
+        return {key: json.decode(scores) for key, scores in rows}
+
+    def _earlier(self, team: Sequence[Student]) -> list[Grade]:
         query = "SELECT 1 FROM students WHERE key = ?"
         known = [s.key for s in team if self._db.execute(query, (s.key,)).fetchone()]
         return [self.grade(key, answers=False) for key in known]
@@ -156,10 +177,13 @@ class Recorder(Gradebook):
         )
 
     def _put_result(self, submission: int, receipt: Receipt, result: Result) -> None:
+        text = _text(replace(result, written=()))
+        # A result that cannot be read back, such as one with a NaN score, would stop every run.
+        json.decode(text, type=Result)
         # The new revision turns away a mark from a tab that still shows the earlier answer.
         self._db.execute(
             "UPDATE submissions SET revision = revision + 1, receipt = ?, result = ? WHERE id = ?",
-            (_text(receipt), _text(replace(result, written=())), submission),
+            (_text(receipt), text, submission),
         )
         self._db.execute("DELETE FROM answers WHERE submission = ?", (submission,))
         self._db.executemany(

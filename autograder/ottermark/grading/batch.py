@@ -8,11 +8,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+from msgspec import MsgspecError
 from msgspec.structs import replace
 
 from ottermark.errors import Unreadable
 from ottermark.gradebook import Receipt, Recorder, digest
-from ottermark.grading.summary import Move, score_moves
 from ottermark.intake import SentFile, read_submission
 from ottermark.intake.files import without_clutter
 from ottermark.intake.limits import TOTAL_BYTES
@@ -36,7 +36,6 @@ class Batch:
     """The entries whose saved result does not hold for ``template``'s bundle and settings."""
 
     def __init__(self, book: Recorder, entries: Iterable[Entry], template: Receipt) -> None:
-        self.moves: list[Move] = []
         self._book = book
         self._pending: dict[str, tuple[Entry, Receipt]] = {}
         # The engine may draw jobs in a thread of its own, which must not touch the gradebook.
@@ -94,13 +93,10 @@ class Batch:
     def _save(self, key: str, result: Result) -> str:
         entry, receipt = self._pending.pop(key)
         receipt = replace(receipt, code=receipt.code or receipt.files)
-        earlier = self._book.earlier(entry.students)
         try:
             self._book.save(entry.students, receipt, result)
-        except ValueError as error:
+        except (UnicodeError, MsgspecError) as error:
             self._book.save(entry.students, receipt, self._failure(error))
-        for before in earlier:
-            self.moves += score_moves(before, self._book.grade(before.student.key, answers=False))
         refresh_students(self._book, [student.key for student in entry.students])
         return key
 

@@ -53,10 +53,10 @@ def doubts(book: Recorder) -> Iterator[str]:
 def _courses(book: Recorder, bundle: Path) -> Iterator[Path]:
     # An unrelated project, or the course next door, must not replace the rule with its own.
     master = Path("assignments", book.manifest.name)
-    if book.course is not None:
-        yield book.course
     if (above := find_course(bundle)) and ((above / master).is_dir() or _has_settings(above)):
         yield above
+    if book.course is not None:
+        yield book.course
     if (here := find_course(Path.cwd())) and (here / master).is_dir():
         yield here
 

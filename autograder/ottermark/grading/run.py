@@ -1,5 +1,6 @@
 """The ``grade`` function."""
 
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -11,11 +12,11 @@ from tqdm import tqdm
 
 from ottermark.bundle import open_bundle
 from ottermark.errors import OttermarkError
-from ottermark.gradebook import Receipt, Recorder
+from ottermark.gradebook import Receipt, Recorder, digest
 from ottermark.grading.arguments import check_paths
 from ottermark.grading.batch import Batch, Runner, encodable
 from ottermark.grading.late_rule import current_rule, doubts
-from ottermark.grading.summary import Move, Summary
+from ottermark.grading.summary import Move, Summary, score_moves
 from ottermark.lms.downloads import Download, open_download
 from ottermark.outputs import ottermark_version, refresh, remove_students
 
@@ -88,7 +89,11 @@ def grade(
                 yield engine
 
         template = Receipt(
-            files="", bundle=opened.digest, version=ottermark_version(), cell_timeout=cell_timeout
+            files="",
+            bundle=opened.digest,
+            version=ottermark_version(),
+            cell_timeout=cell_timeout,
+            libraries=_libraries(),
         )
         with _leaving_fresh_outputs(book):
             _forget(book, download, set(forget))
@@ -117,6 +122,11 @@ def _leaving_fresh_outputs(book: Recorder) -> Iterator[None]:
     refresh(book)
 
 
+def _libraries() -> str:
+    """A digest of what is installed. These folders' names hold the versions."""
+    return digest(sorted({p.name for folder in sys.path for p in Path(folder).glob("*.dist-info")}))
+
+
 def _keys(download: Download) -> set[str]:
     return {student.key for entry in download.entries for student in entry.students}
 
@@ -141,10 +151,13 @@ def _summarise(
 ) -> Summary:
     present = _keys(download)
     statuses: Counter[str] = Counter()
-    moves, absent, attention, to_mark = list(batch.moves), [], {}, 0
+    earlier = book.take_earlier_scores()
+    moves: list[Move] = []
+    absent, attention, to_mark = [], {}, 0
     for each in book.grades():
         key = each.student.key
         statuses[each.result.status] += 1
+        moves += score_moves(earlier.get(key, {}), each)
         if key in charged and charged[key] != each.penalty_points:
             moves.append(Move(key, None, charged[key], each.penalty_points))
         if key not in present:
@@ -159,7 +172,7 @@ def _summarise(
         graded=batch.size,
         unchanged=len(download.entries) - batch.size,
         statuses=dict(statuses),
-        moves=tuple(sorted(moves, key=lambda move: move.student)),
+        moves=tuple(moves),
         absent=tuple(absent),
         attention=attention,
         unplaced=book.unplaced,

@@ -1,7 +1,7 @@
 """What a run did, as a record and as the lines that the command prints."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,7 +13,7 @@ _SHOWN = 20
 
 
 class Move(Struct, frozen=True):
-    """A score, or with ``question`` None a late penalty, that this run changed.
+    """A score, or with ``question`` None a late penalty, that changed since the last full run.
 
     Where the question is ``overridden``, the automatic score moved but the override still counts.
     """
@@ -66,7 +66,6 @@ class Summary(Struct, frozen=True, kw_only=True):
         yield f"{_count(self.students, 'student')}: {', '.join(f'{n} {s}' for s, n in statuses)}."
         if self.absent:
             yield f"Kept from earlier runs: {_count(len(self.absent), 'student')}."
-        # Nothing else records these two, so they are never cut short.
         yield from _section("Scores that moved", [str(move) for move in self.moves])
         yield from _section("Files that belong to no student", self.unplaced)
         concerns = [f"{key}: {' '.join(texts)}" for key, texts in self.attention.items()]
@@ -82,11 +81,11 @@ class Summary(Struct, frozen=True, kw_only=True):
             yield f"To mark {answers}: ottermark mark {self.output}"
 
 
-def score_moves(before: Grade, after: Grade) -> Iterator[Move]:
-    for old, new in zip(before.questions, after.questions, strict=True):
-        was, now = (each.result.score if each.result else None for each in (old, new))
+def score_moves(before: Mapping[str, float | None], grade: Grade) -> Iterator[Move]:
+    for question in grade.questions:
+        was, now = before.get(question.name, question.automatic), question.automatic
         if was != now:
-            yield Move(after.student.key, new.name, was, now, overridden=new.override is not None)
+            yield Move(grade.student.key, question.name, was, now, question.override is not None)
 
 
 def _section(title: str, lines: Sequence[str]) -> Iterator[str]:
