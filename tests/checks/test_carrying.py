@@ -55,6 +55,16 @@ def test_functions_carry_forward_unless_constant():
     assert outcome(value, f=lambda x: 8, v=8) == "wrong"
 
 
+def test_a_function_on_a_coarse_grid_or_of_a_ratio_is_not_taken_for_a_constant():
+    check = "expect(v).close_to(0.4, follows_from=[f], by=lambda f: f(400, 600))"
+    assert outcome(check, f=lambda a, b: round(a / b, 1), v=0.7) == "passed"
+
+
+def test_a_blank_that_only_the_rule_reads_is_no_fault():
+    check = "expect(k).close_to(4, follows_from=[a], by=lambda a: a * b)"
+    assert outcome(check, a=3, b=..., k=6) == "wrong"
+
+
 def test_choices_estimates_and_optima_carry_forward():
     choice = "expect(c).chooses('a', follows_from=[k], by=lambda k: 'a' if k > 3 else 'b')"
     assert (outcome(choice, c="b", k=2), outcome(choice, c="b", k=0)) == ("passed", "wrong")

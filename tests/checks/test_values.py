@@ -239,3 +239,9 @@ expect(frame["a"].sum()).equals(3)
     pair, frame = namedtuple("Pair", "a b")(1, 2), pd.DataFrame({"a": [1, 2]})
     verdict = judge(check, fit=fit, pair=pair, test=test, law=stats.norm(), frame=frame)
     assert verdict.outcome == "passed", verdict
+
+
+def test_unlike_wrong_answers_are_not_grouped_as_one():
+    tables = [pd.DataFrame({"a": [1, last]}) for last in (2, 3)]
+    assert len({judge("expect(t).table(rows=5)", t=table).answer for table in tables}) == 2
+    assert judge("expect(t).number()", t=len).answer == ""

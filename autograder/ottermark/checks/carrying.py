@@ -1,6 +1,8 @@
 """Errors carried forward: what a later answer would be, given the student's earlier ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,32 +15,44 @@ from .tolerance import EXACT, coarsest_step, rounding_step
 from .values import Absent, Remote, as_numbers, is_blank, is_function, is_table
 from .verdicts import CheckFailed, CheckFault
 
+_CALLS_WATCHED = 20
+
 
 class _Watched:
-    """A student's earlier function. Its first call is repeated nearby, to see if it is constant."""
+    """A student's earlier function, whose calls show whether it is constant."""
 
     def __init__(self, function: Remote) -> None:
         self._function = function
-        self._first: list[Any] = []
-        self.varies = False
+        self._calls: list[tuple[tuple[Any, ...], dict[str, Any], Any]] = []
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         result = self._function(*args, **kwargs)
-        if not self._first:
-            self._first.append(result)
-            try:
-                nearby = self._function(
-                    *map(nudge, args), **{name: nudge(arg) for name, arg in kwargs.items()}
-                )
-            except CheckFailed:
-                nearby = result
-            self._compare(nearby)
-        self._compare(result)
+        if len(self._calls) < _CALLS_WATCHED:
+            self._calls.append((args, kwargs, result))
         return _as_argument(result)
 
-    def _compare(self, result: Any) -> None:
-        if not self.varies and not isinstance(self._first[0], Remote):
-            self.varies = difference(result, self._first[0], EXACT) is not None
+    def varies(self) -> bool:
+        if not self._calls:
+            return True
+        args, kwargs, first = self._calls[0]
+        if not args and not kwargs:
+            return not is_degenerate(first)
+        results = chain((result for *_, result in self._calls), self._nearby(args, kwargs))
+        try:
+            return any(difference(result, first, EXACT) for result in results)
+        except TypeError:  # It returns objects, which cannot be compared as data.
+            return True
+
+    def _nearby(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[Any]:
+        """Its results with one argument moved a little, and then a lot."""
+        for share in (0.07, 0.4):
+            for place, argument in enumerate(args):
+                with suppress(CheckFailed):
+                    moved = (*args[:place], nudge(argument, share), *args[place + 1 :])
+                    yield self._function(*moved, **kwargs)
+            for name, argument in kwargs.items():
+                with suppress(CheckFailed):
+                    yield self._function(*args, **kwargs | {name: nudge(argument, share)})
 
 
 def nudge(value: Any, share: float = 0.07) -> Any:
@@ -46,7 +60,7 @@ def nudge(value: Any, share: float = 0.07) -> Any:
     if isinstance(value, bool):
         return value
     if isinstance(value, int | np.integer):
-        return value + 1
+        return value + max(1, round(share * abs(value)))
     if isinstance(value, list | tuple):
         items = [nudge(item, share) for item in value]
         return items if isinstance(value, list) else tuple(items)
@@ -116,7 +130,7 @@ class Carried:
                     return False
             raise CheckFault("The rule given as `by` raised an error.") from error
         watched = [value for value in self._earlier if isinstance(value, _Watched)]
-        return found and (strictly or all(function.varies for function in watched))
+        return found and (strictly or all(function.varies() for function in watched))
 
     def slack(self, followed: Any) -> Any:
         """How far ``followed`` could move if the earlier answers were rounded after being used."""

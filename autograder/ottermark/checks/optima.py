@@ -75,7 +75,8 @@ class Optimum:
 
     def _default_within(self) -> float:
         """What rounding one coordinate can cost, which suits an objective of any scale."""
-        floor = _ROUNDING / 10 * min(1.0, float(np.abs(self.best).max()) or 1.0)
+        largest: float = np.abs(self.best).max()
+        floor = _ROUNDING / 10 * (largest if 0 < largest < 1 else 1)
         rises = [0.0]
         for index in np.ndindex(self.best.shape):
             for direction in (-1, 1):

@@ -17,7 +17,7 @@ from .marking import Marking, Memory, current_marking
 from .rewriting import CONSTANT, OPTIONAL, SUBJECT, Rewritten
 from .values import Absent, as_numbers, is_blank
 from .verdicts import CheckFailed, CheckFault, Choked, Verdict
-from .wording import show
+from .wording import show, standard_form
 
 _PREAMBLE_FILE = "<preamble>"
 _FAULT_MESSAGE = "This check could not be run. That is not your fault, and staff will look at it."
@@ -101,7 +101,7 @@ class Check:
             "passed",
             1.0,
             " ".join(dict.fromkeys(marking.confirmed)),
-            answer=show(marking.subject, 4),
+            answer=standard_form(marking.subject),
             credits=tuple(sorted(marking.credits)),
         )
 
@@ -183,7 +183,7 @@ def _lost(failure: CheckFailed, credit: float, marking: Marking) -> Verdict:
         credit,
         failure.message,
         failure.detail,
-        answer=show(marking.subject, 4) if failure.outcome == "wrong" else "",
+        answer=standard_form(marking.subject) if failure.outcome == "wrong" else "",
         mistake=failure.mistake,
         credits=tuple(sorted(marking.credits)),
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .values import Absent, Record, is_series, is_table
+from .values import Absent, Record, Remote, is_series, is_table
 
 _MOST_ITEMS = 6
 _LONGEST = 160
@@ -14,6 +14,15 @@ _LONGEST = 160
 def show(value: Any, figures: int = 6) -> str:
     text = _show(value, figures, 0)
     return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
+
+
+def standard_form(value: Any) -> str:
+    """The same for the same answer. Empty where a few characters cannot tell answers apart."""
+    if isinstance(value, Remote) or value is ...:
+        return ""
+    if is_table(value):
+        return f"{show(value)}, ending {show(value.tail(1).to_numpy().ravel(), 4)}"
+    return show(value, 4)
 
 
 def show_call(label: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
