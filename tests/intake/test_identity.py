@@ -28,6 +28,11 @@ def test_a_handout_with_no_name_anywhere_is_known_by_its_text():
         read(notebook(another_assignment()["cells"][1:]))
 
 
+def test_a_long_text_with_none_of_the_answers_is_another_assignment():
+    with pytest.raises(Unreadable, match="another assignment"):
+        read(notebook(another_assignment()["cells"][1:-1] * 3))
+
+
 def test_one_shared_name_does_not_make_another_assignment_this_one():
     other = another_assignment()
     other["cells"].append(cell("period = 12.4"))

@@ -11,7 +11,7 @@ from nbconvert import PythonExporter
 
 from ottermark.errors import Unreadable
 from ottermark.intake.statements import statement_starts
-from sent_work import STOCK, answer, read, value_at, worked, zipped
+from sent_work import PLACEHOLDER, STOCK, answer, cell, read, value_at, worked, zipped
 
 JUPYTER = PythonExporter()
 
@@ -62,7 +62,8 @@ def test_an_exported_notebook_is_graded_like_the_notebook(export, changes):
 
 @every_exporter
 def test_placeholders_in_a_script_are_blank(export):
-    assert script(export(worked(blank=True))).written == {"q3": (), "q4": ()}
+    tagged = cell(PLACEHOLDER, "markdown", "answer3", metadata={"tags": ["otter_answer_cell"]})
+    assert script(export(worked(blank=True, answer3=[tagged]))).written == {"q3": (), "q4": ()}
 
 
 @every_exporter

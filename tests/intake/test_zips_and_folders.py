@@ -254,3 +254,10 @@ def test_nothing_to_grade(tmp_path):
         read_submission(sent({"orbits.pdf": "%PDF"}), MANIFEST)
     with pytest.raises(OttermarkError, match="No such file"):
         files_at(tmp_path / "absent")
+
+
+def test_a_refused_zip_beside_the_work_stays_unopened(submit):
+    bomb, cause = UNSAFE["huge"]
+    submission = submit({"orbits.ipynb": WORK, "data.zip": bomb})
+    assert (submission.cells, submission.files) == (CLEAN.cells, {"data.zip": bomb})
+    assert cause in submission.notes[0]

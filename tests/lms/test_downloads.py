@@ -104,6 +104,7 @@ def test_keys_are_safe_distinct_and_stable(tmp_path, opened):
         {"mine.ipynb": WORK, "Untitled.ipynb": notebook([cell("1 + 1")])},
         {"mine.ipynb": WORK, "mine.py": "period = 2", "helpers.py": "period = 1"},
         {"orbits.ipynb": WORK, "../up.txt": ""},
+        {"orbits.ipynb": WORK, "run_1_2_times.csv": ""},
     ],
 )
 def test_one_students_zip_is_one_submission(files, tmp_path, opened):

@@ -21,7 +21,8 @@ _COMMON_LINE = re.compile(
 )
 _COMMON_NAME = re.compile(r".{1,3}|(?:q|question|ans|answer|result|part|ex|fig)[\d_]*.?", re.I)
 _SHORTEST_TELLING_LINE = 20
-_SOME_PROSE = 5
+_SOME_PROSE, _MUCH_PROSE = 5, 15
+_FEW = 0.25
 
 
 class Identity:
@@ -62,7 +63,7 @@ class Identity:
             return 2
         if not self._manifest.handout and self.document.checks & self._questions:
             return 2
-        return int(bool(self._asked & self._words) or self._share_of_lines >= 0.25)
+        return int(bool(self._asked & self._words) or self._share_of_lines >= _FEW)
 
     @property
     def is_untouched(self) -> bool:
@@ -76,7 +77,7 @@ class Identity:
                 f"{name} is labelled as the assignment {self._other_claim}, but its content is "
                 f"that of {assignment}."
             ]
-        if not self.strength or (self.strength == 1 and self._has_other_prose):
+        if not self.strength or (self.strength == 1 and self._is_a_stranger):
             return [f"Little in {name} looks like {assignment}; it may be the wrong file."]
         editions = {self.document.edition, self._manifest.edition}
         if len(editions) == 2 and all(editions):
@@ -110,8 +111,10 @@ class Identity:
         """Whether the content alone shows another assignment. Students do edit Otter's lines."""
         checks = self.document.checks
         mostly_unknown = 2 * len(self._unknown_checks) > len(checks)
-        if self._share_of_lines >= 0.25:
+        if self._share_of_lines >= _FEW:
             return False
+        if self._has_other_prose and len(self._prose) >= _MUCH_PROSE and self._binds_few_names:
+            return True
         if not self._asked & self._words:
             is_named = bool(self._setup_name) and len(self._prose) >= _SOME_PROSE
             return mostly_unknown or is_named or (bool(checks) and self._has_other_prose)
@@ -124,10 +127,21 @@ class Identity:
         names = self._telling_names if self._manifest.handout else set()
         return self._share_of_lines >= 0.5 or len(names & self._bound) >= max(2, 0.6 * len(names))
 
+    @property
+    def _is_a_stranger(self) -> bool:
+        return self._has_other_prose or (self._lacks_handout and self._binds_few_names)
+
+    @property
+    def _lacks_handout(self) -> bool:
+        return bool(self._manifest.handout) and self._share_of_lines < _FEW
+
+    @property
+    def _binds_few_names(self) -> bool:
+        return len(self._asked & self._bound) < _FEW * len(self._asked)
+
     @cached_property
     def _has_other_prose(self) -> bool:
-        lacks_handout = bool(self._manifest.handout) and self._share_of_lines < 0.25
-        return lacks_handout and len(self._prose) >= _SOME_PROSE
+        return self._lacks_handout and len(self._prose) >= _SOME_PROSE
 
     @cached_property
     def _prose(self) -> list[str]:

@@ -23,6 +23,7 @@ from ottermark.records.manifest import CellKind
 _JUPYTER_MARKER = re.compile(r"# In ?\[[ \d*]*\]:?\s*$")
 _PERCENT_MARKER = re.compile(r"# ?%%(?:\s|$)")
 _PROSE_MARKER = re.compile(r"\[(?:markdown|md|raw)\]")
+_LIGHT_MARKER = re.compile(r"# (?:-|\+(?: \[markdown\])?(?: \w+=.*)?)")
 _COLAB_NOTICE = "# Commented out IPython magic to ensure Python compatibility."
 _COMMENTED_TIME = re.compile(r"# ( *)%time +(.*)")
 _QUOTED_PROSE = re.compile(r'r?"""((?:(?!""").)*+)"""+\s*', re.DOTALL)
@@ -114,7 +115,8 @@ def _code_then_prose(lines: list[str], index: int) -> Iterator[_Piece]:
     else:
         cut = 0
     yield _Piece("code", index, lines[:cut])
-    for kind, start, paragraph in _paragraphs(lines[cut:], index + cut):
+    comments = ["" if _LIGHT_MARKER.fullmatch(line) else line for line in lines[cut:]]
+    for kind, start, paragraph in _paragraphs(comments, index + cut):
         yield _Piece(kind, start, _uncomment(paragraph))
 
 

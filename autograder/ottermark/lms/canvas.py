@@ -37,9 +37,10 @@ def read_canvas(files: Sequence[SentFile]) -> Download | None:
         else:
             strays.append(file)
     other_work = {file.name.partition("/")[0] for file in strays if file.suffix in _WORK}
+    with_work = sum(any(one.file.suffix in _WORK for one in own) for own in uploads.values())
     names = {(key, upload.student.name) for key, own in uploads.items() for upload in own}
     # Where numbers merely look like Canvas's ids, as a course and a week do, many names share one.
-    if not uploads or len(other_work) > len(uploads) or len(names) >= 2 * len(uploads):
+    if not uploads or len(other_work) > with_work or len(names) >= 2 * len(uploads):
         return None
     return Download([_entry(own) for own in uploads.values()], [file.name for file in strays])
 

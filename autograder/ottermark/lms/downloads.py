@@ -18,6 +18,7 @@ from ottermark.records.manifest import Manifest
 __all__ = ["Download", "Entry", "open_download"]
 
 _ZIP_ENTRIES = 500_000
+_WRAPPERS = 20
 _OUTPUT_SIGNS = ("gradebook.sqlite", ".grading.lock")
 
 
@@ -38,27 +39,29 @@ def open_download(path: Path, manifest: Manifest) -> Iterator[Download]:
 
 def _from_folder(path: Path, manifest: Manifest) -> Download:
     files = files_at(path)
-    # The output folder may lie among the submissions.
-    outputs = tuple(
-        file.name.removesuffix(file.base_name)
-        for file in files
-        if file.base_name in _OUTPUT_SIGNS and file.name != file.base_name
-    )
-    outputs = tuple(
-        folder
-        for folder in outputs
-        if not any(file.suffix == ".ipynb" and file.name.startswith(folder) for file in files)
-    )
+    outputs = _output_folders(files)
     files = without_clutter(file for file in files if not file.name.startswith(outputs))
     above_outputs = {folder.partition("/")[0] for folder in outputs}
     folders = [name for name in subfolders(path) if name not in above_outputs]
     return _from_lms(files) or read_plain(files, manifest, folders)
 
 
+def _output_folders(files: Sequence[SentFile]) -> tuple[str, ...]:
+    """Results may lie among the submissions. A folder with a notebook in it is a student's."""
+    signed = {f.name.removesuffix(f.base_name) for f in files if f.base_name in _OUTPUT_SIGNS}
+    notebooks = [file.name for file in files if file.suffix == ".ipynb"]
+    return tuple(
+        folder
+        for folder in signed
+        if folder and not any(name.startswith(folder) for name in notebooks)
+    )
+
+
 def _from_file(path: Path, manifest: Manifest, stack: ExitStack) -> Download:
     [file] = files_at(path)
-    alone = read_moodle([file]) or read_canvas([file])
-    alone = alone or Download([lone_entry(stem(file.name), [file])], [])
+    if from_lms := read_moodle([file]) or read_canvas([file]):
+        return from_lms
+    alone = Download([lone_entry(stem(file.name), [file])], [])
     if file.suffix != ".zip" or file.hazard:
         return alone
     try:
@@ -86,7 +89,9 @@ def _from_lms(files: Sequence[SentFile]) -> Download | None:
 def _unwrapped(files: Sequence[SentFile]) -> Iterator[Sequence[SentFile]]:
     """The files, and then the files from within each folder that holds them all."""
     yield files
-    while files and "/" in files[0].name:
+    for _ in range(_WRAPPERS):
+        if not files:
+            return
         folder = files[0].name.partition("/")[0] + "/"
         if not all(file.name.startswith(folder) for file in files):
             return
