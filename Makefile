@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: all course sample data test lint lock clean
+.PHONY: all course sample data test gradescope lint lock clean
 
 all: sample
 
@@ -25,7 +25,11 @@ data: .venv/ready
 	$(BIN)/python -m solutions.datasets
 
 test: .venv/ready
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist loadfile
+
+# Needs root, debootstrap and a network. docs/gradescope.md has the options.
+gradescope: .venv/ready
+	$(BIN)/pytest --verbose --capture=no tests/gradescope/in_image.py
 
 lint: .venv/ready
 	$(BIN)/ruff check .

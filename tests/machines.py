@@ -29,7 +29,9 @@ def public_python(folder):
 
     version = f"python{sys.version_info.major}.{sys.version_info.minor}"
     library = folder / "lib" / version
-    skipped = shutil.ignore_patterns("site-packages", "test", "tests", "*.pth", "playwright", "mypy*")
+    skipped = shutil.ignore_patterns(
+        "site-packages", "test", "tests", "*.pth", "playwright", "mypy*"
+    )
     shutil.copytree(sysconfig.get_path("stdlib"), library, copy_function=_link, ignore=skipped)
     packages = library / ("site-packages" if sys.base_prefix != "/usr" else "dist-packages")
     shutil.copytree(sysconfig.get_path("purelib"), packages, copy_function=_link, ignore=skipped)

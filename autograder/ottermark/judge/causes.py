@@ -19,6 +19,8 @@ _BINDING = re.compile(
         |([\w\ ,()*]+)(?::[^=\n]+)?=(?!=))""",
     re.MULTILINE | re.VERBOSE,
 )
+# An earlier answer that is only carried forward is not one that the question needs.
+_CARRIED = re.compile(r"follows_from *=.*?(?=^expect|\Z)", re.DOTALL | re.MULTILINE)
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 _NO_FILE = re.compile(r"^(FileNotFoundError|PermissionError|OSError)\b.*(['\"]|not found)")
 _NO_NETWORK = re.compile(r"^(\w*(URL|Connection|Connect)Error|gaierror)\b")
@@ -67,7 +69,7 @@ def cause_of(
     if not before:
         return None
     code = _STRING.sub("", "\n".join(case.source for case in question.cases))
-    wanted = {*_NAME.findall(code), *_UNDEFINED.findall(feedback)}
+    wanted = {*_NAME.findall(_CARRIED.sub("", code)), *_UNDEFINED.findall(feedback)}
     suspects = [each for each in before if wanted & each.unbound]
     suspects += [each for each in before if each.index in own_cells]
     return root_of(suspects[0], every) if suspects else None

@@ -1,6 +1,7 @@
 """Finds which protections this machine offers, and puts a child under them."""
 
 import os
+import pwd
 import resource
 import socket
 import sys
@@ -19,7 +20,8 @@ Mode = Literal["required", "best", "off"]
 
 MAX_FILE_BYTES = 1 << 30
 MAX_TASKS = 256
-_SPARE_IDS = range(61000, 65000)
+# Above ordinary accounts, below systemd's own ranges, and within what a container can map.
+_SPARE_IDS = range(60600, 61100)
 _FIRST_LANDLOCK_WITH_SIGNALS = 6
 
 
@@ -92,7 +94,8 @@ class Confinement:
     def claim_user(self) -> tuple[int, socket.socket]:
         """A user id that no other worker has, for as long as the socket stays open."""
         claim = socket.socket(socket.AF_UNIX)
-        for user in _SPARE_IDS:
+        taken = {account.pw_uid for account in pwd.getpwall()}
+        for user in (each for each in _SPARE_IDS if each not in taken):
             with suppress(OSError):
                 claim.bind(f"\0ottermark-user-{user}")
                 return user, claim

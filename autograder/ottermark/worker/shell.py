@@ -62,7 +62,7 @@ class _Formatter(DisplayFormatter):
 class _Hook(DisplayHook):
     def quiet(self) -> bool:
         shell: Any = self.shell
-        return bool(shell.source.rstrip().endswith(";"))
+        return bool(shell.outputs.wanted and self.semicolon_at_end_of_expression(shell.source))
 
     def write_output_prompt(self) -> None:
         pass

@@ -27,6 +27,7 @@ def warm_shell(libraries: Iterable[str]) -> Shell:
         pyplot.subplots()[1].plot([0, 1])
     surroundings.install()
     shell.run("pass", ("", 1), stop=None, progress=lambda statement, line: None)
+    shell.close_figures()
     # Without this, each child's first collection would copy every page of the parent.
     gc.freeze()
     gc.enable()
