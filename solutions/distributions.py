@@ -110,6 +110,14 @@ def shaped_like_the_errors(readings: Array) -> bool:
     return bool(2 * np.exp(-2 * len(readings) * test.statistic**2) > FALSE_ALARM)
 
 
+def came_from(readings: Array, simulate: Callable[[int], Array]) -> bool:
+    """Whether readings vary, and are believable for the bar or are just what ``simulate`` gives."""
+    if np.ptp(readings) == 0:
+        return False
+    believable = centred_on_the_bar(readings) and spread_like_the_ruler(readings)
+    return believable or np.array_equal(readings, simulate(len(readings)))
+
+
 def fits_by_eye(guess: Sequence[float], readings: Array, slack: float) -> bool:
     """Whether a guessed (mean, standard deviation) is near the sample's, or near the truth.
 

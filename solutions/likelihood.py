@@ -17,6 +17,8 @@ SEED = 2009
 THETA_TRUE = (6.626, 3.14)
 VARIANCE = 9.0
 POINTS = 15
+# theta, y, sigma and x for two points, few enough to work by hand.
+SMALL_CASE = tuple(np.array([[1.0, 2.0], [2.0, 4.0], [1.0, 2.0], [0.0, 1.0]]))
 
 
 def make_data(n: int = POINTS, spread: float = VARIANCE**0.5) -> tuple[Array, Array, Array]:

@@ -58,6 +58,6 @@ def mlb_given_hr() -> float:
     return bayes(P_HR_GIVEN_MLB, P_MLB, P_HR)
 
 
-def hr_given_not_mlb(p_mlb_given_hr: float) -> float:
+def hr_given_not_mlb(p_mlb_given_hr: float, p_hr: float = P_HR, p_mlb: float = P_MLB) -> float:
     """The probability of that home run among the players who never reach the majors."""
-    return bayes(1 - p_mlb_given_hr, P_HR, 1 - P_MLB)
+    return bayes(1 - p_mlb_given_hr, p_hr, 1 - p_mlb)

@@ -61,6 +61,15 @@ def test_each_test_refuses_the_fault_that_it_looks_for(test, law):
     assert not test(law.rvs(10_000, random_state=0))
 
 
+def test_readings_may_be_right_or_follow_from_a_wrong_simulation():
+    honest = np.random.default_rng(0).normal(12.1, 0.4, 10)
+
+    assert d.came_from(honest, np.arange)
+    assert d.came_from(np.arange(10), np.arange)
+    assert not d.came_from(honest + 5, np.arange)
+    assert not d.came_from(np.ones(10), np.ones)
+
+
 @pytest.mark.parametrize(
     ("guess", "fits"),
     [
