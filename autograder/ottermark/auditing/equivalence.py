@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ottermark.checks.values import Array
 from ottermark.records.probe import Reading
 
 Readings = dict[str, Reading]
@@ -32,27 +33,36 @@ def differences(mutant: Readings, solution: Readings, reruns: Sequence[Readings]
 def _same(mutant: Reading, solution: Reading) -> bool:
     if mutant.form != solution.form or len(mutant.numbers) != len(solution.numbers):
         return False
-    theirs, ours = np.array(mutant.numbers), np.array(solution.numbers)
+    theirs, ours = (np.array(each.numbers + each.summary) for each in (mutant, solution))
     # In a long array, a value that should be 0 is left with rounding error from the others.
-    floor = _ROUNDING_ERROR * np.abs(ours[np.isfinite(ours)]).max(initial=0) * (len(ours) > 10)
+    floor = (
+        _ROUNDING_ERROR
+        * np.abs(ours[np.isfinite(ours)]).max(initial=0)
+        * (len(solution.numbers) > 10)
+    )
     return bool(np.allclose(theirs, ours, rtol=_SAME, atol=floor, equal_nan=True))
 
 
 def _within_scatter(mutant: Reading, reruns: list[Reading]) -> bool:
     """Whether another seed could have given it."""
-    alike = [run.numbers for run in reruns if len(run.numbers) == len(mutant.numbers)]
     forms = {run.form for run in reruns}
-    # A sample whose very size is random is known only by its mean and spread.
-    if len(forms) > 1 and len(mutant.numbers) > 1:
-        alike = [run.numbers[-2:] for run in reruns if len(run.numbers) > 1]
-    elif mutant.form not in forms:
+    if len(reruns) < _LEAST_SEEDS or not mutant.numbers:
         return False
-    if len(alike) < _LEAST_SEEDS or not mutant.numbers:
+    if mutant.summary and not _typical(mutant.summary, [run.summary for run in reruns]).all():
         return False
-    runs = np.array(alike)
+    if len(forms) > 1:  # Its very size is random, so only its summary can be compared.
+        return bool(mutant.summary)
+    # Among hundreds of draws, a few stray far by chance.
+    share = _typical(mutant.numbers, [run.numbers for run in reruns]).mean()
+    return forms == {mutant.form} and bool(share >= 0.9)
+
+
+def _typical(numbers: list[float], reruns: list[list[float]]) -> Array:
+    runs = np.array([run for run in reruns if len(run) == len(numbers)])
+    if len(runs) < _LEAST_SEEDS:
+        return np.array([False])
     with np.errstate(all="ignore"):
-        gaps = np.abs(np.array(mutant.numbers[-runs.shape[1] :]) - runs.mean(axis=0))
         allowed = _STANDARD_DEVIATIONS * runs.std(axis=0, ddof=1)
-        close = gaps <= allowed + _ROUNDING_ERROR * np.abs(runs).max(axis=0)
-    # Among hundreds of draws, a few stray that far by chance. Their mean and spread may not.
-    return bool(close[-2:].all() and close.mean() >= 0.95)
+        allowed += _ROUNDING_ERROR * np.abs(runs).max(axis=0)
+        typical: Array = np.abs(numbers - runs.mean(axis=0)) <= allowed
+    return typical

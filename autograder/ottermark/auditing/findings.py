@@ -29,7 +29,9 @@ class Evidence:
         self._exercise, self._seen, self._reruns = exercise, seen, reruns
         ((_, self._solution),) = self._tried("solution")
         self.readings: Readings = self._solution.readings or {}
-        self._scatter = [run.readings for run in reruns if run.readings and is_random]
+        self._redrawn = [seen for _, seen in self._tried("reseeded")]
+        runs = self._redrawn or reruns
+        self._scatter = [run.readings for run in runs if run.readings and is_random]
         self._others = [seen.readings for _, seen in self._tried("also right") if seen.readings]
 
     def conclude(self, leaks: list[Finding]) -> QuestionAudit:
@@ -73,12 +75,13 @@ class Evidence:
         ]
 
     def _is_equivalent(self, attempt: Attempt, seen: Observation) -> bool:
-        if seen.readings is None:
+        # The few arguments tried cannot show that a changed condition never matters.
+        if seen.readings is None or attempt.site == "guard":
             return False
         differing = differences(seen.readings, self.readings, self._scatter)
         for other in self._others:
             differing &= differences(seen.readings, other)
-        if attempt.moves_grid and not seen.error:
+        if attempt.site == "grid" and not seen.error:
             return all("<plot" in path for path in differing)
         return not differing
 
@@ -165,12 +168,20 @@ class Evidence:
                 )
 
     def _flaky(self) -> Iterator[Finding]:
-        failed = [seen for seen in self._reruns if not passes(seen)]
+        runs = self._reruns
+        # Under a seed that is handed out, a check may want those very draws, and then fails for
+        # all others unless the answer has few possible values. One that passes some is flaky.
+        is_continuous = len({repr(run.readings) for run in self._redrawn}) > 0.6 * len(
+            self._redrawn
+        )
+        if is_continuous and any(map(passes, self._redrawn)):
+            runs = self._redrawn
+        failed = [seen for seen in runs if not passes(seen)]
         if failed and passes(self._solution):
             yield Finding(
                 "flaky",
-                f"The solution fails under {len(failed)} of {len(self._reruns)} seeds. "
-                f"Hand the seed out, or use expect(...).estimates.\n{_why(failed[0])}",
+                f"The solution fails under {len(failed)} of {len(runs)} other seeds. "
+                f"Judge a simulation with expect(...).estimates.\n{_why(failed[0])}",
             )
 
 

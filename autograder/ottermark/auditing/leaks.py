@@ -18,12 +18,26 @@ _LEAST_LINE = 12
 _LEAST_EXPRESSION = 24
 
 
-def find_leaks(exercise: Exercise, readings: Readings, handout: Mapping[str, str]) -> list[Finding]:
+def given_numbers(exercises: list[Exercise]) -> set[float]:
+    """The numbers that solutions compute with, which the questions must have given."""
+    return {
+        node.value
+        for exercise in exercises
+        for statement in _statements(exercise)
+        if not isinstance(getattr(statement, "value", None), ast.Constant | ast.UnaryOp)
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Constant) and isinstance(node.value, int | float)
+    }
+
+
+def find_leaks(
+    exercise: Exercise, readings: Readings, handout: Mapping[str, str], given: set[float]
+) -> list[Finding]:
     """``handout`` holds each text that students can read, by a phrase that says where it is."""
     answers = [
         Finding("leaked answer", f"{place} gives away `{name}`: {shown}")
         for place, text in handout.items()
-        for name, shown in _answers_in(text, exercise, readings)
+        for name, shown in _answers_in(text, exercise, readings, given)
     ]
     lines = [
         Finding("leaked solution", f"{place} holds this line of the solution: {line}")
@@ -34,23 +48,17 @@ def find_leaks(exercise: Exercise, readings: Readings, handout: Mapping[str, str
     return list(dict.fromkeys(answers + lines))
 
 
-def _answers_in(text: str, exercise: Exercise, readings: Readings) -> Iterator[tuple[str, str]]:
-    # A number that the solution is written with was given by the question.
-    given = {
-        abs(node.value)
-        for statement in _statements(exercise)
-        if not isinstance(getattr(statement, "value", None), ast.Constant)
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Constant) and isinstance(node.value, int | float)
-    }
+def _answers_in(
+    text: str, exercise: Exercise, readings: Readings, given: set[float]
+) -> Iterator[tuple[str, str]]:
     for name in exercise.graded:
         if (reading := readings.get(name)) is None:
             continue
-        numbers = reading.numbers if len(reading.numbers) == 1 else reading.numbers[:-2]
+        numbers = reading.numbers
         # A whole array counts only if it is short, and all of it is there.
-        if 0 < len(numbers) <= 4 and not given.issuperset(map(abs, numbers)):
+        if 0 < len(numbers) <= 4:
             shown = [_rounding_in(text, number) for number in numbers]
-            if all(shown):
+            if all(shown) and not given.issuperset(map(float, shown)):
                 yield name, ", ".join(shown)
                 continue
         for told in re.finditer(rf"(?<![\w.]){name}{_TELLS}", text, re.VERBOSE):

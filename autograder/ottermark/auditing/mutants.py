@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Literal
 
 from ottermark.auditing.syntax import called_name, is_seed, parse, replace_node
 
@@ -74,28 +75,52 @@ _DRAWING = re.compile(
 )
 
 
+# Where a change is: in a grid of points, in a function's condition, or elsewhere.
+Site = Literal["grid", "guard", ""]
+
+
 @dataclass(frozen=True)
 class Mutant:
-    """``moves_grid`` where the change is to the range or the spacing of a grid of points."""
-
     source: str
-    moves_grid: bool
+    site: Site
 
 
 def mutants(source: str, lines: Collection[int]) -> list[Mutant]:
     """Each mutant of a cell that changes one thing on one of the given lines."""
     tree = parse(source)
     found: dict[str, Mutant] = {}
-    for node, in_grid in _meaningful(tree, False):
+    grids, guards = set(_in_grids(tree)), set(_in_guards(tree))
+    for node in _meaningful(tree):
         if getattr(node, "lineno", None) in lines:
             for changed in _changes(node):
                 mutated = replace_node(source, node, changed)
-                found.setdefault(ast.dump(parse(mutated)), Mutant(mutated, in_grid))
+                is_guard = node in guards and not _moves_only_boundary(node, changed)
+                site: Site = "guard" if is_guard else "grid" if node in grids else ""
+                found.setdefault(ast.dump(parse(mutated)), Mutant(mutated, site))
     found.pop(ast.dump(tree), None)
     return list(found.values())
 
 
-def _meaningful(node: ast.AST, in_grid: bool) -> Iterator[tuple[ast.AST, bool]]:
+def _in_grids(tree: ast.AST) -> Iterator[ast.AST]:
+    for node in ast.walk(tree):
+        if called_name(node) in _GRIDS:
+            yield from ast.walk(node)
+
+
+def _in_guards(tree: ast.AST) -> Iterator[ast.AST]:
+    for function in ast.walk(tree):
+        for node in ast.walk(function) if isinstance(function, ast.FunctionDef) else ():
+            if isinstance(node, ast.If | ast.IfExp):
+                yield from ast.walk(node.test)
+
+
+def _moves_only_boundary(node: ast.AST, changed: ast.AST) -> bool:
+    if not (isinstance(node, ast.Compare) and isinstance(changed, ast.Compare)):
+        return False
+    return {type(node.ops[0]), type(changed.ops[0])} in ({ast.Lt, ast.LtE}, {ast.Gt, ast.GtE})
+
+
+def _meaningful(node: ast.AST) -> Iterator[ast.AST]:
     """The nodes that bear on an answer: not seeds, messages, docstrings or a plot's style."""
     call = node.value if isinstance(node, ast.Expr) else node
     if (
@@ -105,10 +130,11 @@ def _meaningful(node: ast.AST, in_grid: bool) -> Iterator[tuple[ast.AST, bool]]:
         or is_seed(call)
     ):
         return
-    yield node, in_grid
+    yield node
     for child in ast.iter_child_nodes(node):
-        if not _is_cosmetic(child, node):
-            yield from _meaningful(child, in_grid or called_name(node) in _GRIDS)
+        is_label = isinstance(child, ast.keyword) and _is_cosmetic(child.value, node)
+        if not _is_cosmetic(child, node) and not is_label:
+            yield from _meaningful(child)
 
 
 def _is_cosmetic(argument: ast.AST, call: ast.AST) -> bool:

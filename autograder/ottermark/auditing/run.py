@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from ottermark.auditing.equivalence import differences
 from ottermark.auditing.exercises import Exercise, find_exercises
 from ottermark.auditing.findings import Evidence, passes
-from ottermark.auditing.leaks import find_leaks
+from ottermark.auditing.leaks import find_leaks, given_numbers
 from ottermark.auditing.report import AssignmentAudit, AuditReport
-from ottermark.auditing.seeds import own_seeds, reseeded
+from ottermark.auditing.seeds import is_seeded_by_handout, own_seeds, reseeded
 from ottermark.auditing.trials import Run, Trials
-from ottermark.auditing.variants import Attempt, other_attempts
+from ottermark.auditing.variants import Attempt, other_attempts, with_other_draws
 from ottermark.building.notebook_file import read_notebook
 from ottermark.building.run import pool_for
 from ottermark.bundle import FILES
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _MOST_SEEDS = 40
 _FEWEST_SEEDS = 10
 # A slow solution gets fewer seeds, so that they take about this long on one core.
-_SECONDS_FOR_SEEDS = 8
+_SECONDS_FOR_SEEDS = 6
 _STEP_SECONDS = 600
 
 
@@ -74,17 +74,21 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
     seen, first_rerun = trials.observe(
         [Run(solution, list(own.values())), under_seed(1, exercises)]
     )
-    affordable = int(_SECONDS_FOR_SEEDS / (time.monotonic() - clock))
+    seconds_per_run = time.monotonic() - clock
 
     drawing = {e for e in exercises if seen[own[e]].drew_random_numbers or own_seeds(e, manifest)}
     varying = [
-        attempt.exercise
-        for attempt, rerun in first_rerun.items()
-        if attempt.exercise in drawing
-        or differences(rerun.readings or {}, seen[own[attempt.exercise]].readings or {})
+        exercise
+        for exercise, rerun in zip(exercises, first_rerun.values(), strict=True)
+        if differences(rerun.readings or {}, seen[own[exercise]].readings or {})
+        or (exercise in drawing and not is_seeded_by_handout(exercise, manifest))
     ]
-    seeds = min(max(affordable, _FEWEST_SEEDS), _MOST_SEEDS) if varying else 1
-    attempts = [a for e in exercises if passes(seen[own[e]]) for a in other_attempts(e)]
+    seeds = _affordable_seeds(seconds_per_run) if varying else 1
+    sound = [exercise for exercise in exercises if passes(seen[own[exercise]])]
+    attempts = [attempt for exercise in sound for attempt in other_attempts(exercise)]
+    redrawn = [exercise for exercise in sound if exercise in drawing and exercise not in varying]
+    draws = _affordable_seeds(sum(seen[own[e]].seconds for e in redrawn)) if redrawn else 0
+    attempts += [with_other_draws(e, seed) for e in redrawn for seed in range(1, draws + 1)]
     runs = [Run(solution, attempts[core :: pool.size]) for core in range(pool.size)]
     runs += [under_seed(seed, varying) for seed in range(2, seeds + 1)]
     results = trials.observe(runs)
@@ -93,19 +97,24 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
     reruns = [pair for result in (first_rerun, *results[pool.size :]) for pair in result.items()]
 
     handout = _handout_texts(draft)
+    given = given_numbers(exercises)
     questions = []
     for exercise in exercises:
         again = [each for attempt, each in reruns if attempt.exercise is exercise]
         evidence = Evidence(exercise, seen, again, exercise in drawing)
         graded = exercise.question.possible > 0
-        leaks = find_leaks(exercise, evidence.readings, handout) if graded else []
+        leaks = find_leaks(exercise, evidence.readings, handout, given) if graded else []
         questions.append(evidence.conclude(leaks))
     return AssignmentAudit(
         name=manifest.name,
         questions=tuple(questions),
-        seeds=seeds + 1,
+        seeds=max(seeds, draws) + 1,
         seconds=time.monotonic() - started,
     )
+
+
+def _affordable_seeds(seconds_each: float) -> int:
+    return min(max(int(_SECONDS_FOR_SEEDS / seconds_each), _FEWEST_SEEDS), _MOST_SEEDS)
 
 
 def _handout_texts(draft: "Draft") -> dict[str, str]:

@@ -10,6 +10,8 @@ from ottermark.auditing.syntax import literal_seeds, replace_node
 from ottermark.records.manifest import Manifest
 from ottermark.records.submission import Submission
 
+_HANDS_OUT = r"(?i)(seed|rng|random_?state)[^\d\n.]{0,30}"
+
 
 def own_seeds(exercise: Exercise, manifest: Manifest) -> list[tuple[int, ast.Constant]]:
     """The seeds, each with its cell, that are on solution lines and that no prose hands out."""
@@ -21,9 +23,19 @@ def own_seeds(exercise: Exercise, manifest: Manifest) -> list[tuple[int, ast.Con
         (offset, seed)
         for offset, lines in exercise.written_lines.items()
         for seed in literal_seeds(exercise.cells[offset].source)
-        if seed.lineno in lines
-        and not re.search(rf"(?i)(seed|rng|random_?state)[^\d\n.]{{0,30}}{seed.value!r}\b", prose)
+        if seed.lineno in lines and not re.search(rf"{_HANDS_OUT}{seed.value!r}\b", prose)
     ]
+
+
+def is_seeded_by_handout(exercise: Exercise, manifest: Manifest) -> bool:
+    """Whether a seed that students are given comes before the question's check."""
+    handed_out = manifest.handout[: exercise.question.place]
+    return manifest.otter.seed is not None or any(
+        literal_seeds(cell.source)
+        if cell.kind == "code"
+        else re.search(_HANDS_OUT + r"\d", cell.source)
+        for cell in handed_out
+    )
 
 
 def reseeded(

@@ -16,7 +16,7 @@ from ottermark.records.submission import Submission
 # A mutant may loop for ever, so it gets little more time than the solution took.
 _LEAST_SECONDS = 0.75
 _TIMES_THE_SOLUTION = 4
-_PATIENT = ("solution", "rehearsal", "also right")
+_PATIENT = ("solution", "reseeded", "rehearsal", "also right")
 
 
 @dataclass(frozen=True)

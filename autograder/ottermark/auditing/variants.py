@@ -9,13 +9,13 @@ from typing import Literal
 from msgspec.structs import replace
 
 from ottermark.auditing.exercises import Exercise
-from ottermark.auditing.mutants import mutants
+from ottermark.auditing.mutants import Site, mutants
 from ottermark.records.submission import Cell
 
 MOST_MUTANTS = 60
 _FILLERS = {"0": "0.0", "1": "1.0", "NaN": "float('nan')", "text": "'text'"}
 
-Purpose = Literal["solution", "rehearsal", "blank", "trivial", "also right", "mutant"]
+Purpose = Literal["solution", "reseeded", "rehearsal", "blank", "trivial", "also right", "mutant"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Attempt:
     cells: tuple[Cell, ...]
     description: str = ""
     afterwards: bool = False
-    moves_grid: bool = False
+    site: Site = ""
     spoilt: tuple[str, ...] = ()
 
 
@@ -39,6 +39,17 @@ def other_attempts(exercise: Exercise) -> Iterator[Attempt]:
         yield Attempt(exercise, "blank", exercise.blank_cells)
         yield from _trivial(exercise)
         yield from _mutated(exercise)
+
+
+def with_other_draws(exercise: Exercise, seed: int) -> Attempt:
+    return Attempt(exercise, "reseeded", (_meddling("reseed", str(seed)), *exercise.cells))
+
+
+def _meddling(function: str, arguments: str) -> Cell:
+    """A cell that hands the notebook's names to one of the worker's own functions."""
+    source = "from ottermark.worker import readings as _audit\n"
+    source += f"_audit.{function}(globals(), {arguments})"
+    return Cell(label="the audit", kind="code", source=source)
 
 
 def _standing_in(exercise: Exercise, source: str) -> tuple[Cell, ...]:
@@ -56,11 +67,7 @@ def _trivial(exercise: Exercise) -> Iterator[Attempt]:
     groups = dict.fromkeys([*((name,) for name in exercise.graded), exercise.graded])
     for names in filter(None, groups):
         for description, filler in _FILLERS.items():
-            source = (
-                "from ottermark.worker.readings import spoil as _spoil\n"
-                f"_spoil(globals(), {list(names)}, {filler})"
-            )
-            cell = Cell(label="a trivial answer", kind="code", source=source)
+            cell = _meddling("spoil", f"{list(names)}, {filler}")
             yield Attempt(exercise, "trivial", (cell,), description, afterwards=True, spoilt=names)
 
 
@@ -72,9 +79,7 @@ def _mutated(exercise: Exercise) -> list[Attempt]:
             cells = list(exercise.cells)
             cells[offset] = replace(cell, source=mutant.source)
             diff = _diff(cell.source, mutant.source)
-            attempts.append(
-                Attempt(exercise, "mutant", tuple(cells), diff, False, mutant.moves_grid)
-            )
+            attempts.append(Attempt(exercise, "mutant", tuple(cells), diff, site=mutant.site))
     chosen = random.Random(0).sample(range(len(attempts)), min(len(attempts), MOST_MUTANTS))
     return [attempts[index] for index in sorted(chosen)]
 

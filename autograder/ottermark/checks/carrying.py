@@ -60,7 +60,7 @@ def nudge(value: Any, share: float = 0.07) -> Any:
     if isinstance(value, bool):
         return value
     if isinstance(value, int | np.integer):
-        return value + max(1, round(share * abs(value)))
+        return value + max(1, round(share * abs(int(value))))
     if isinstance(value, list | tuple):
         items = [nudge(item, share) for item in value]
         return items if isinstance(value, list) else tuple(items)

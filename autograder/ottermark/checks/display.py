@@ -4,36 +4,35 @@ import html
 import re
 import sys
 import weakref
-from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
 from .wording import count
 
-
-@dataclass(frozen=True)
-class _Note:
-    message: str
-    hidden_points: float
-
+_STILL = "Still to be checked after you submit: "
 
 # By Otter's result and the index of the case. They are kept out of the result, which Otter pickles.
-_notes: "weakref.WeakKeyDictionary[Any, dict[int, _Note]]" = weakref.WeakKeyDictionary()
+_notes: "weakref.WeakKeyDictionary[Any, dict[int, str]]" = weakref.WeakKeyDictionary()
 
 
-def note(question: str, message: str, hidden_points: float) -> None:
+def still_to_check(points: float) -> str:
+    """The sentence that the build adds to the success message of a question's last public case."""
+    return f"{_STILL}{count(round(points, 2), 'point')}."
+
+
+def note(question: str, message: str) -> None:
     """Remember the message for the case that Otter is running now."""
     result = _result_in_progress()
     if result is None or result.name != question:
         return
-    _notes.setdefault(result, {})[len(result.test_case_results)] = _Note(message, hidden_points)
+    _notes.setdefault(result, {})[len(result.test_case_results)] = message
     # IPython's formatters cannot be registered from here: Otter hides them while a doctest runs.
     otter = sys.modules["otter.test_files"]
     otter.TestFile._repr_html_ = _as_html
     otter.TestFile._repr_pretty_ = lambda self, printer, _: printer.text(_as_text(self))
-    otter.GradingResults._repr_html_ = lambda self: "".join(map(_as_html, self.test_files))
+    otter.GradingResults._repr_html_ = lambda self: "".join(map(_as_html, self.results.values()))
     otter.GradingResults._repr_pretty_ = lambda self, printer, _: printer.text(
-        "\n\n".join(map(_as_text, self.test_files))
+        "\n\n".join(map(_as_text, self.results.values()))
     )
 
 
@@ -51,12 +50,14 @@ def _result_in_progress() -> Any:
 def _summary(result: Any) -> tuple[str, list[tuple[bool, str, str]], str]:
     """A heading; whether each case passed, its message and Otter's own output; a last line."""
     notes = _notes.get(result, {})
-    lines = []
+    lines, last = [], ""
     for place, outcome in enumerate(result.test_case_results):
         case = outcome.test_case
-        authors = case.success_message if outcome.passed else case.failure_message
+        praise, still, points = str(case.success_message or "").partition(_STILL)
+        last = still + points
+        authors = praise.strip() if outcome.passed else case.failure_message
         if place in notes:
-            message, output = " ".join(filter(None, [notes[place].message, authors])), ""
+            message, output = " ".join(filter(None, [notes[place], authors])), ""
         elif outcome.passed:
             message, output = authors or f"{case.name} passed.", ""
         else:
@@ -66,13 +67,7 @@ def _summary(result: Any) -> tuple[str, list[tuple[bool, str, str]], str]:
     # A check with partial credit is several cases, which all have one message.
     failed = {message for passed, message, _ in lines if not passed}
     lines = [line for line in dict.fromkeys(lines) if not (line[0] and line[1] in failed)]
-    waiting = max((note.hidden_points for note in notes.values()), default=0)
-    heading = "not yet" if failed else "passes the checks so far" if waiting else "passed"
-    last = (
-        f"Still to be checked after you submit: {count(round(waiting, 2), 'point')}."
-        if waiting
-        else ""
-    )
+    heading = "not yet" if failed else "passes the checks so far" if last else "passed"
     return f"{result.name}: {heading}", lines, last
 
 

@@ -21,7 +21,6 @@ def run(
     preamble: str = "",
     hidden: bool = False,
     at_least: float = 1.0,
-    hidden_points: float = 0,
 ) -> None:
     """Raise unless the check gives ``namespace`` a credit of ``at_least``."""
     # A doctest fails on anything that is printed.
@@ -30,7 +29,7 @@ def run(
     message = verdict.message
     if verdict.outcome == "fault" and not hidden:
         message += f"\n{verdict.detail}"
-    display.note(question, message, hidden_points)
+    display.note(question, message)
     if verdict.credit < at_least:
         raise NotPassed(message)
 

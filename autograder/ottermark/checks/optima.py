@@ -79,8 +79,8 @@ class Optimum:
         floor = _ROUNDING / 10 * (largest if 0 < largest < 1 else 1)
         rises = [0.0]
         for index in np.ndindex(self.best.shape):
-            for direction in (-1, 1):
+            for direction in (-1.0, 1.0):
                 moved = self.best.copy()
-                moved[index] += direction * max(_ROUNDING * abs(moved[index]), floor)
+                moved[index] += direction * max(_ROUNDING * abs(float(moved[index])), floor)
                 rises.append(self.shortfall(moved))
         return min(max(rise for rise in rises if rise < np.inf), _MOST_SHORTFALL)

@@ -29,10 +29,11 @@ class Probe(Struct, frozen=True, kw_only=True):
 
 
 class Reading(Struct, frozen=True):
-    """One part of an answer. Numbers are a sample of it, then its mean and its spread."""
+    """One part of an answer. ``numbers`` may be a sample; ``summary`` has moments and quantiles."""
 
     form: str
     numbers: list[float] = []
+    summary: list[float] = []
 
 
 class Observation(Struct, frozen=True, kw_only=True):

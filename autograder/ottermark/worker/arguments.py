@@ -13,8 +13,9 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from types import FrameType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,13 +27,23 @@ from ottermark.worker.shell import CELL_PREFIX
 
 Arguments = dict[str, Any]
 
-_RECORDED_CALLS = (1, 2, 3, 16, 128)
+_CALLS_OF_A_KIND = (1, 2, 3, 16, 128)
+_MOST_RECORDED = 40
 _LARGEST_PICKLE = 2_000_000
+_LONGEST_ARRAY = 500
 _GUESSES = 30
-_MOST_CALLS = 16
-# Every mutant is called on all of the arguments, so slow functions get few.
-_SECONDS_FOR_ALL_CALLS = 0.06
-_SECONDS_FOR_ONE_CALL = 5
+# Every mutant is called on all of the arguments. Past these limits, a call must take a new path.
+_FEWEST_CALLS = 2
+_MOST_CALLS = 24
+_SECONDS_FOR_ALL_CALLS = 0.03
+_SECONDS_TO_SEARCH = 2
+
+
+class Calls(NamedTuple):
+    """Pickled arguments for a function, and the lines, counted from its first, that none runs."""
+
+    arguments: list[bytes]
+    unreached: list[int]
 
 
 class Recorder:
@@ -40,7 +51,7 @@ class Recorder:
 
     def __init__(self, names: list[str]) -> None:
         self._names = frozenset(names)
-        self._counts: Counter[str] = Counter()
+        self._counts: Counter[tuple[Any, ...]] = Counter()
         self._calls: dict[str, list[bytes]] = defaultdict(list)
         sys.settrace(self._note)
 
@@ -49,15 +60,18 @@ class Recorder:
         found = {}
         for name in sorted(self._names):
             if isinstance(function := namespace.get(name), FunctionType):
-                found[name] = list(_usable(function, self._candidates(name, function, namespace)))
+                found[name] = _select(function, self._candidates(name, function, namespace))
         return base64.b64encode(pickle.dumps(found)).decode()
 
     def _note(self, frame: FrameType, event: str, _: Any) -> None:
-        code = frame.f_code
-        if code.co_name in self._names and code.co_filename.startswith(CELL_PREFIX):
-            self._counts[code.co_name] += 1
-            if self._counts[code.co_name] in _RECORDED_CALLS:
-                self._calls[code.co_name] += _packed(frame.f_locals)
+        name = frame.f_code.co_name
+        if name not in self._names or not frame.f_code.co_filename.startswith(CELL_PREFIX):
+            return
+        given = frame.f_locals
+        kind = (name, *(value for value in given.values() if isinstance(value, str | bool)))
+        self._counts[kind] += 1
+        if self._counts[kind] in _CALLS_OF_A_KIND and len(self._calls[name]) < _MOST_RECORDED:
+            self._calls[name] += _packed({key: _shortened(value) for key, value in given.items()})
 
     def _candidates(
         self, name: str, function: FunctionType, namespace: dict[str, Any]
@@ -67,23 +81,27 @@ class Recorder:
             {name: value for name, value in pickle.loads(call).items() if name in parameters}
             for call in self._calls[name]
         ]
-        varied = [change for arguments in recorded[:1] for change in _variations(arguments)]
-        guessed = [] if recorded else list(_guesses(function, namespace))
-        for arguments in (*recorded, *guessed, *varied):
+        starts = recorded or list(_guesses(function, namespace))
+        varied = (change for arguments in starts[:3] for change in _variations(arguments))
+        for arguments in chain(starts, varied):
             yield from _packed(arguments)
 
 
-def unpack(text: str) -> dict[str, list[bytes]]:
-    found: dict[str, list[bytes]] = pickle.loads(base64.b64decode(text)) if text else {}
+def unpack(text: str) -> dict[str, Calls]:
+    found: dict[str, Calls] = pickle.loads(base64.b64decode(text)) if text else {}
     return found
 
 
 def call(function: Callable[..., Any], arguments: Arguments) -> tuple[Any, list[Any]]:
     """What a function returns, and the figures that it made."""
     signature = inspect.signature(function)
-    bound = inspect.BoundArguments(signature, arguments)  # type: ignore[arg-type]
+    bound = inspect.BoundArguments(signature, arguments)
     with separate_figures() as figures:
         return function(*bound.args, **bound.kwargs), figures
+
+
+def _shortened(value: Any) -> Any:
+    return value[:_LONGEST_ARRAY] if isinstance(value, np.ndarray) and value.ndim else value
 
 
 def _packed(arguments: Any) -> list[bytes]:
@@ -94,19 +112,17 @@ def _packed(arguments: Any) -> list[bytes]:
 
 
 def _variations(arguments: Arguments) -> Iterator[Arguments]:
-    """Nearby values, then each argument negated, to reach the branches for bad values."""
+    """Nearby values, then one number at a time moved to where a function's guards usually are."""
     yield {name: nudge(value, 0.3) for name, value in arguments.items()}
     for name, value in arguments.items():
         numbers = as_numbers(value)
-        if numbers is None or isinstance(value, int):
+        if numbers is None or numbers.ndim > 1 or isinstance(value, int):
             continue
-        if numbers.ndim == 0:
-            yield arguments | {name: -value}
-        elif numbers.ndim == 1:
-            for place in range(min(len(numbers), 3)):
-                yield arguments | {
-                    name: np.where(np.arange(len(numbers)) == place, -1, 1) * numbers
-                }
+        for place in range(numbers.size if numbers.size <= 3 else 1):
+            for other in (-abs(numbers.flat[place]), 0.5, 1.5):
+                changed = numbers.copy()
+                changed.flat[place] = other
+                yield arguments | {name: changed if changed.ndim else float(changed)}
 
 
 def _guesses(function: FunctionType, namespace: dict[str, Any]) -> Iterator[Arguments]:
@@ -127,33 +143,58 @@ def _guesses(function: FunctionType, namespace: dict[str, Any]) -> Iterator[Argu
         yield arguments
 
 
-def _usable(function: FunctionType, candidates: Iterator[bytes]) -> Iterator[bytes]:
-    """Those on which the solution's function gives an answer."""
-    spent, kept = 0.0, 0
-    for packed in dict.fromkeys(candidates):
-        started = time.process_time()
-        try:
-            with _time_limit():
-                result, _ = call(function, pickle.loads(packed))
-        except TimeoutError:
-            return
-        except Exception:
-            continue
-        numbers = as_numbers(plain(result))
-        if numbers is None or not (np.isnan(numbers).any() or np.iscomplexobj(numbers)):
-            yield packed
-            spent, kept = spent + time.process_time() - started, kept + 1
-            if kept == _MOST_CALLS or spent > _SECONDS_FOR_ALL_CALLS:
-                return
+def _select(function: FunctionType, candidates: Iterator[bytes]) -> Calls:
+    """Keep arguments on which the solution's function gives an answer."""
+    code = function.__code__
+    kept: list[bytes] = []
+    paths: set[frozenset[int]] = set()
+    spent = 0.0
+    with suppress(_OutOfTime), _time_limit():
+        for packed in dict.fromkeys(candidates):
+            started = time.process_time()
+            path = _lines_run(function, pickle.loads(packed))
+            has_room = len(kept) < _MOST_CALLS and spent < _SECONDS_FOR_ALL_CALLS
+            if path and (path not in paths or has_room or len(kept) < _FEWEST_CALLS):
+                kept.append(packed)
+                paths.add(path)
+                spent += time.process_time() - started
+    unreached = {line for *_, line in code.co_lines() if line}.difference(*paths)
+    return Calls(kept, sorted({line - code.co_firstlineno for line in unreached} - {0}))
+
+
+def _lines_run(function: FunctionType, arguments: Arguments) -> frozenset[int]:
+    """The lines of a function that a call runs. None of them, if it gives no proper answer."""
+    lines = set()
+
+    def trace(frame: FrameType, event: str, _: Any) -> Any:
+        if frame.f_code is not function.__code__:
+            return None
+        lines.add(frame.f_lineno)
+        return trace
+
+    sys.settrace(trace)
+    try:
+        result, _ = call(function, arguments)
+    except Exception:
+        return frozenset()
+    finally:
+        sys.settrace(None)
+    numbers = as_numbers(plain(result))
+    is_improper = numbers is not None and (np.isnan(numbers).any() or np.iscomplexobj(numbers))
+    return frozenset(() if is_improper else lines)
+
+
+class _OutOfTime(BaseException):
+    """A guessed argument can send even the solution into an endless loop."""
 
 
 @contextmanager
 def _time_limit() -> Iterator[None]:
     def overrun(*_: object) -> None:
-        raise TimeoutError
+        raise _OutOfTime
 
     signal.signal(signal.SIGVTALRM, overrun)
-    signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS_FOR_ONE_CALL)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS_TO_SEARCH)
     try:
         yield
     finally:

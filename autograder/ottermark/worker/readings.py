@@ -1,5 +1,6 @@
 """Reads a question's answers for the audit, and spoils them, without a look at its checks."""
 
+import linecache
 import pickle
 import random
 import sys
@@ -11,10 +12,12 @@ import numpy as np
 
 from ottermark.checks.figures import axes_of
 from ottermark.checks.link import plain
-from ottermark.checks.values import Plot, Record, Remote, as_items, as_numbers, is_table
-from ottermark.worker.arguments import call, unpack
+from ottermark.checks.values import Array, Plot, Record, Remote, as_items, as_numbers, is_table
+from ottermark.worker import surroundings
+from ottermark.worker.arguments import Calls, call, unpack
 
 _SAMPLE = 400
+_MOST_COLUMNS = 10
 _GENERATORS = (np.random.Generator, np.random.RandomState)
 
 Part = tuple[str, dict[str, Any]]
@@ -27,7 +30,7 @@ def read(namespace: dict[str, Any], names: list[str], arguments: str) -> dict[st
     for name in names:
         value = namespace.get(name)
         if isinstance(value, FunctionType):
-            parts.update(_function(name, value, calls.get(name, [])))
+            parts.update(_function(name, value, calls.get(name, Calls([], []))))
         elif not isinstance(value, (ModuleType, *_GENERATORS)):
             parts.update(_parts(name, plain(value)))
             if isinstance(plain(value), Remote) and not axes_of(value):
@@ -41,6 +44,16 @@ def random_state(namespace: dict[str, Any]) -> bytes:
     entropy = getattr(sys.modules["numpy.random.bit_generator"].randbits, "__self__", None)
     generators = [value for value in namespace.values() if isinstance(value, _GENERATORS)]
     return pickle.dumps((random.getstate(), np.random.get_state(), entropy, generators))
+
+
+def reseed(namespace: dict[str, Any], seed: int) -> None:
+    """Move every generator to another stream, as a different order of draws would."""
+    surroundings.fix_entropy(seed)
+    for place, value in enumerate(namespace.values()):
+        if isinstance(value, np.random.Generator):
+            value.bit_generator.state = type(value.bit_generator)([seed, place]).state
+        elif isinstance(value, np.random.RandomState):
+            value.seed([seed, place])
 
 
 def spoil(namespace: dict[str, Any], names: list[str], filler: Any) -> None:
@@ -69,11 +82,12 @@ def _trivial(value: Any, filler: Any) -> Any:
     return np.full(numbers.shape, filler) if numbers is not None and numbers.ndim else filler
 
 
-def _function(name: str, function: FunctionType, calls: list[bytes]) -> Iterator[Part]:
-    if not calls:  # With nothing to try it on, any change to its code has to count.
-        code = function.__code__
-        yield name, {"form": repr((code.co_code, code.co_names, code.co_consts))}
-    for place, packed in enumerate(calls):
+def _function(name: str, function: FunctionType, calls: Calls) -> Iterator[Part]:
+    # Nothing is known of a line that no call runs, so any change to it has to count.
+    code = function.__code__
+    lines = (linecache.getline(code.co_filename, code.co_firstlineno + n) for n in calls.unreached)
+    yield f"{name}(unreached)", {"form": "".join(lines)}
+    for place, packed in enumerate(calls.arguments):
         try:
             arguments = {
                 name: np.random.default_rng() if isinstance(value, np.random.Generator) else value
@@ -104,12 +118,22 @@ def _parts(path: str, value: Any) -> Iterator[Part]:
     elif isinstance(value, list | tuple) and any(isinstance(i, np.ndarray) for i in value[:20]):
         yield from _parts(path, dict(enumerate(value)))
     elif (numbers := as_numbers(value)) is not None and numbers.size:
-        flat = (numbers.real + numbers.imag).ravel()
-        sample = flat[:: -(-flat.size // _SAMPLE)].tolist()
-        with np.errstate(all="ignore"):
-            summary = [float(flat.mean()), float(flat.std())] if flat.size > 1 else []
-        yield path, {"form": str(numbers.squeeze().shape), "numbers": sample + summary}
+        yield from _numbers(path, (numbers.real + numbers.imag).squeeze())
     elif (items := as_items(value)) and len(items) <= 20:
         yield from _parts(path, dict(enumerate(items)))
     else:
         yield path, {"form": repr(sorted(map(repr, value)) if isinstance(value, set) else value)}
+
+
+def _numbers(path: str, numbers: Array) -> Iterator[Part]:
+    if numbers.ndim == 2 and numbers.shape[1] <= _MOST_COLUMNS < len(numbers):
+        for place, column in enumerate(numbers.T):
+            yield from _numbers(f"{path}.{place}", column)
+        return
+    flat = numbers.ravel()
+    summary = []
+    if flat.size > 1:
+        quantiles = np.sort(flat)[[flat.size // 10, flat.size // 2, -1 - flat.size // 10]]
+        summary = [float(flat.mean()), float(flat.std()), *quantiles.tolist()]
+    sample = flat[:: -(-flat.size // _SAMPLE)].tolist()
+    yield path, {"form": str(numbers.shape), "numbers": sample, "summary": summary}

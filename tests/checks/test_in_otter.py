@@ -1,0 +1,75 @@
+"""A handout in a real kernel, with stock Otter and only the handout's own copy of the checks."""
+
+import pickletools
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+import masters
+from masters import PREAMBLE, config, question
+
+CELLS = [
+    PREAMBLE,
+    question(
+        "q1",
+        "p = 1 / 6 # SOLUTION",
+        "expect(p).probability()",
+        "# HIDDEN\nexpect(p).close_to(solutions.FIVE)",
+        points=3,
+    ),
+]
+TRIES = ["p = 0.2", "p = '<b>50%'", "del p"]
+
+
+@pytest.fixture(scope="module")
+def shown(tmp_path_factory):
+    """For each of Otter's two formats, its folder and the outputs of grader.check for each try."""
+    folder = tmp_path_factory.mktemp("course")
+    built = [
+        masters.build_course(
+            folder,
+            config(tests={"ok_format": ok_format}),
+            *CELLS,
+            name=name,
+            solutions="FIVE = 1 / 6",
+        )
+        for name, ok_format in {"doctests": True, "functions": False}.items()
+    ]
+    cells = []
+    for each in built:
+        start = f"import os, otter\nos.chdir({str(each.handout.parent)!r})\n"
+        start += f"grader = otter.Notebook({each.handout.name!r})"
+        cells += [start, *(f"{line}\ngrader.check('q1')" for line in TRIES), "grader.check_all()"]
+    notebook = nbformat.v4.new_notebook(cells=[masters.code(cell) for cell in cells])
+    NotebookClient(notebook, kernel_name="python3").execute()
+    outputs = [cell.outputs for cell in notebook.cells]
+    return [(each.handout.parent, outputs[5 * n + 1 : 5 * n + 5]) for n, each in enumerate(built)]
+
+
+@pytest.mark.parametrize("format_", [0, 1])
+def test_the_student_sees_what_was_checked_and_what_is_to_come(shown, format_):
+    (passed,), (wrong,), (missing,), (everything,) = shown[format_][1]
+    waiting = "Still to be checked after you submit: 3 points."
+    assert passed.data["text/plain"] == (
+        f"q1: passes the checks so far\n✓ `p` is a probability.\n{waiting}"
+    )
+    assert missing.data["text/plain"] == (
+        f"q1: not yet\n✗ `p` is not defined. Run the cell that should set it.\n{waiting}"
+    )
+    assert everything.data == missing.data
+    assert "<code>p</code> is &#x27;&lt;b&gt;50%&#x27;. Give a number" in wrong.data["text/html"]
+
+
+@pytest.mark.parametrize("format_", [0, 1])
+def test_otters_log_can_be_read_without_our_code(shown, format_):
+    with (shown[format_][0] / ".OTTER_LOG").open("rb") as log:
+        texts = []
+        while log.peek(1):
+            texts += [text for _, text, _ in pickletools.genops(log) if isinstance(text, str)]
+    assert "otter.logging" in texts or "otter.check.logs" in texts
+    assert not [
+        text
+        for text in texts
+        if text.startswith("ottermark") and text.replace(".", "_").isidentifier()
+    ]
