@@ -155,3 +155,14 @@ def test_an_old_address_gets_a_sentence(tmp_path, client, path):
 def test_an_empty_class_has_a_page(tmp_path, client):
     record(tmp_path, [])
     assert client.get("/api/written/why/next").json["place"] == "/"
+
+
+@pytest.mark.parametrize("absent", ["questions", "written"])
+def test_an_assignment_with_only_one_kind_of_question_can_be_settled(tmp_path, client, absent):
+    record(tmp_path, [UNREADABLE], replace(MANIFEST, **{absent: ()}))
+    assert "The file is empty." in client.get("/api/").json["html"]
+    place = client.get(f"/api/scores/{FIRST}/").json["place"]
+    for _ in range(2 if absent == "written" else 1):
+        put(client, place, "2", "Sent again by email.")
+        place = client.get(f"/api{place}/next").json["place"]
+    assert grade(tmp_path).final == grade(tmp_path).final_possible

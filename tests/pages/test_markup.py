@@ -18,6 +18,7 @@ def tags(html):
         r"$ \frac{a}{b} $",
         r"2$\frac{a}{b}$3",
         r"\(\frac{a}{b}\)",
+        "\\[\n\\frac{a}{b}\n\\]",
         r"so $$\frac{a}{b}$$ holds",
         "so\r\n$$\r\nx % a remark\r\n+ \\frac{a}{b}\r\n$$\r\nholds",
         "\\begin{equation}\n\\frac{a}{b} \\label{ratio}\n\\end{equation}",
@@ -45,8 +46,8 @@ def test_broken_or_huge_latex_is_shown_as_its_source(latex):
 
 
 def test_code_and_escaped_dollars_are_not_mathematics():
-    html = render_markdown(r"`$a|b$` costs \$5 or \$6")
-    assert html == "<p><code>$a|b$</code> costs $5 or $6</p>\n"
+    html = render_markdown(r"`$a|b$` costs \$5 or \$6 \[1\]")
+    assert html == "<p><code>$a|b$</code> costs $5 or $6 [1]</p>\n"
 
 
 def test_raw_html_stays_text_in_prose_and_in_formulas():

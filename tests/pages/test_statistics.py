@@ -88,3 +88,12 @@ def test_wrong_answers_group_by_mistake_before_value():
 def test_a_shared_wrong_answer_casts_doubt_on_the_key(passed, wrong, mistake, doubt):
     kinds = (passed, "passed", "1", ""), (wrong, "wrong", "4", mistake), (50, "blank", "", "")
     assert groups_of(*kinds) == [(mistake, ("4",), wrong, doubt)]
+
+
+def test_answers_with_no_value_such_as_plots_group_by_message():
+    check = CheckAnswers("plot", hidden=True)
+    wrong = {"name": "plot", "hidden": True, "outcome": "wrong", "score": 0, "possible": 1}
+    for key, message in zip("abc", ["No legend.", "No curve.", "No curve."], strict=True):
+        check.add(key, CaseResult(message=message, **wrong))
+    found = [(group.example, group.students) for group in check.groups()]
+    assert found == [("No curve.", ["b", "c"]), ("No legend.", ["a"])]

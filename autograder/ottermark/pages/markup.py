@@ -23,6 +23,7 @@ _CODE_OR_FORMULA = re.compile(
     r"""
     (?P<ticks>`{1,3}) [^`]+ (?P=ticks) | \\\$
     | \$\$ (?P<display> (?:(?!\n\n).)+? ) \$\$
+    | \\\\?\[ (?P<bracketed> \s (?:(?!\n\n|\\\[)[^$])+? ) \\\\?\]
     | \$ (?P<inline> (?:\\\$|[^$\n])++ ) \$
     | \\\\?\( (?P<parenthesised> (?:(?!\\\()[^$\n])+? ) \\\\?\)
     """,
@@ -71,7 +72,7 @@ def _shield(match: re.Match[str]) -> str:
     latex = " ".join([*(_LATEX_COMMENT.sub("", line) for line in lines), last])
     if "|" in latex and not any(text in latex for text in (r"\begin{array}", r"\text")):
         latex = latex.replace(r"\|", r"\Vert ").replace("|", r"\vert ")
-    return f"$${latex}$$" if match.lastgroup == "display" else f"${latex}$"
+    return f"$${latex}$$" if match.lastgroup in ("display", "bracketed") else f"${latex}$"
 
 
 @cache

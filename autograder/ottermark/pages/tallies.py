@@ -16,7 +16,7 @@ class QuestionTally:
     def __init__(self, name: str, possible: float) -> None:
         self.name, self.possible = name, possible
         self.counts: Counter[str] = Counter()
-        self.checks: dict[str, CheckAnswers] = {}
+        self._checks: dict[str, CheckAnswers] = {}
         self._scores = array("d")
         # The scores of submissions that have a total, and their points on the other questions.
         self._paired, self._rests = array("d"), array("d")
@@ -33,14 +33,17 @@ class QuestionTally:
 
     def add_verdicts(self, student: str, own: QuestionGrade) -> None:
         for case in own.result.cases if own.result else ():
-            if case.name not in self.checks:
-                self.checks[case.name] = CheckAnswers(case.name, hidden=case.hidden)
-            self.checks[case.name].add(student, case)
+            if case.name not in self._checks:
+                self._checks[case.name] = CheckAnswers(case.name, hidden=case.hidden)
+            self._checks[case.name].add(student, case)
 
     def add_written(self, own: WrittenGrade, autograded: float | None) -> None:
         self.counts[own.state] += 1
         if own.score is not None:
             self._add(own.score, autograded)
+
+    def failed_checks(self) -> list[CheckAnswers]:
+        return [check for check in self._checks.values() if check.passed < check.answered]
 
     # Blanks have their zero from the start, so a half-marked question would look too hard.
     def difficulty(self) -> float | None:

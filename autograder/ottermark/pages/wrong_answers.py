@@ -1,6 +1,7 @@
 """The wrong answers to one check, grouped by named mistake and by value."""
 
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -11,8 +12,22 @@ FEWEST_TO_DOUBT_THE_KEY = 3
 SHARE_TO_DOUBT_THE_KEY = 0.25
 
 
+class _Kind(NamedTuple):
+    """What wrong answers have in common. Only the first that a verdict offers is set."""
+
+    mistake: str = ""
+    value: str = ""
+    message: str = ""
+
+    @classmethod
+    def of(cls, case: CaseResult) -> "_Kind":
+        if case.mistake:
+            return cls(mistake=case.mistake)
+        return cls(value=case.answer) if case.answer else cls(message=case.message)
+
+
 class Group(Struct, frozen=True, kw_only=True):
-    """Students who went wrong in one way: by a named ``mistake``, or else with one value.
+    """Students who went wrong in one way: by a named ``mistake``, a value or a message.
 
     ``answers`` are their distinct values, the commonest first. ``example`` is one's verdict.
     """
@@ -30,20 +45,20 @@ class CheckAnswers:
     def __init__(self, name: str, *, hidden: bool) -> None:
         self.name, self.hidden = name, hidden
         self.answered = self.passed = 0
-        # Each is keyed by (mistake, "") or ("", value).
-        self._students: dict[tuple[str, str], list[str]] = {}
-        self._values: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-        self._examples: dict[tuple[str, str], str] = {}
+        self._students: dict[_Kind, list[str]] = {}
+        self._values: dict[_Kind, Counter[str]] = defaultdict(Counter)
+        self._examples: dict[_Kind, str] = {}
 
     def add(self, student: str, case: CaseResult) -> None:
         self.answered += case.outcome in ("passed", "wrong")
         self.passed += case.outcome == "passed"
         if case.outcome != "wrong":
             return
-        kind = (case.mistake, "" if case.mistake else case.answer)
+        kind = _Kind.of(case)
         # A large class has thousands of lone answers, of which only the first few can be shown.
         if kind in self._students or len(self._students) < GROUPS_SHOWN:
-            self._examples.setdefault(kind, case.detail or case.message)
+            example = "\n".join(filter(None, [kind.message, case.detail])) or case.message
+            self._examples.setdefault(kind, example)
         self._students.setdefault(kind, []).append(student)
         if case.mistake and case.answer:
             self._values[kind][case.answer] += 1
@@ -56,11 +71,11 @@ class CheckAnswers:
         """The students whose wrong answers are in none of those groups."""
         return [key for kind in self._by_size()[GROUPS_SHOWN:] for key in self._students[kind]]
 
-    def _by_size(self) -> list[tuple[str, str]]:
+    def _by_size(self) -> list[_Kind]:
         return sorted(self._students, key=lambda kind: -len(self._students[kind]))
 
-    def _group(self, kind: tuple[str, str]) -> Group:
-        (mistake, value), students = kind, self._students[kind]
+    def _group(self, kind: _Kind) -> Group:
+        (mistake, value, _), students = kind, self._students[kind]
         common = len(students) >= max(
             FEWEST_TO_DOUBT_THE_KEY, SHARE_TO_DOUBT_THE_KEY * self.answered
         )
