@@ -18,6 +18,7 @@ from ottermark.records.manifest import FORMAT, Manifest
 
 MANIFEST = "ottermark.json"
 FILES = "files"
+SOLUTION = "solution.msgpack"
 MAX_FILES = 50_000
 MAX_BYTES = 4000 * archives.MB
 

@@ -1,121 +1,183 @@
-"""Grades one submission in Gradescope's folders. The bundle's ``run_autograder`` starts this."""
+"""Grades one submission in Gradescope's folders. The bundle's two scripts start this."""
 
+import faulthandler
 import json
+import signal
 import sys
 import time
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
-from ottermark.bundle import read_manifest
+from ottermark.bundle import SOLUTION, read_manifest
 from ottermark.engine.libraries import require_libraries
 from ottermark.engine.pool import Pool
 from ottermark.errors import Unreadable
-from ottermark.records.job import DEFAULT_MEMORY_MB, Job, Limits, Order
+from ottermark.records.job import DEFAULT_MEMORY_MB, Job, Limits, Order, Solved
 from ottermark.records.manifest import Manifest
 from ottermark.records.result import Result
-from ottermark.records.submission import Submission
 
-# Gradescope's defaults are ten minutes and 768 MB, and a run that overshoots either scores nothing.
-SECONDS = 540
-MEMORY_MB = 768
+# A run that overshoots Gradescope's time scores nothing. At these shares of it, we stop waiting
+# for the student's code, for the judge, and for this very process.
+_FOR_STUDENT, _FOR_JUDGE, _FOR_US = 0.9, 0.95, 0.98
+_LEAST_MARGIN = 2
+_SAVING_INTERVAL = 1
+_CONTAINER_MB = 768
 _OUR_OWN_MB = 300
 _MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_UNLIMITED_MB = 1 << 20
+
+
+class _OutOfTime(BaseException):
+    """No ``except Exception`` on the way may swallow this."""
 
 
 def run(root: Path) -> None:
     """Grade ``root/submission`` by ``root/source``, and write ``root/results/results.json``."""
     started = time.time()
     manifest = read_manifest(root / "source")
+    allowed = manifest.settings.gradescope_timeout
+    last_moment = max(_FOR_US * allowed, _FOR_JUDGE * allowed + _LEAST_MARGIN)
+    faulthandler.dump_traceback_later(last_moment, exit=True)
+    interim = root / "results" / "interim"
+    interim.unlink(missing_ok=True)
 
-    def read() -> Submission:
-        from ottermark.intake import files_at, read_submission
+    def save_so_far() -> None:
+        if time.time() > started + _FOR_JUDGE * allowed:
+            raise _OutOfTime("The grader was still at work when Gradescope's time ran out.")
+        if interim.exists():
+            so_far = _salvage(manifest, interim, "The grader was ended before it had finished.")
+            _write_results(root, manifest, so_far, started)
 
-        return read_submission(files_at(root / "submission"), manifest)
-
-    def write(result: Result) -> None:
-        from ottermark.reporting.gradescope_json import results_json
-        from ottermark.reporting.gradescope_metadata import penalty_from_metadata
-
-        late = penalty_from_metadata(manifest.settings.late, _metadata(root), manifest, result)
-        report = results_json(manifest, result, late)
-        report["execution_time"] = round(time.time() - started)
-        fresh = root / "results" / "results.new"
-        fresh.write_text(json.dumps(report, indent=1))
-        fresh.replace(fresh.with_suffix(".json"))
-
-    _grade(root / "source", manifest, read, write, started, private=[root])
+    with _pool(manifest, private=[root]) as pool:
+        try:
+            with _every(_SAVING_INTERVAL, save_so_far):
+                result = _grade(root, manifest, pool, interim, started + _FOR_STUDENT * allowed)
+        except Unreadable as error:
+            result = Result.unreadable(manifest.possible, str(error))
+        except (Exception, _OutOfTime) as error:
+            result = Result.fault(manifest.possible, str(error), traceback.format_exc())
+        if result.status == "fault" and not result.questions:
+            result = _salvage(manifest, interim, result.cause, result.detail)
+        _write_results(root, manifest, result, started)
+        interim.unlink(missing_ok=True)
+        if result.status == "fault":
+            _end_our_processes()
 
 
 def rehearse(source: Path) -> None:
-    """Grade the blank handout while the image is built, so that a broken one is never used."""
-    from ottermark.intake import submission_from_notebook
-
+    """Grade the solution while the image is built, so that no student meets a broken one."""
     manifest = read_manifest(source)
-    require_libraries(manifest.requirements)
-    cells = [{"cell_type": cell.kind, "source": cell.source} for cell in manifest.handout]
-    blank = submission_from_notebook({"nbformat": 4, "cells": cells}, manifest, "blank.ipynb")
+    solved = msgspec.msgpack.decode((source / SOLUTION).read_bytes(), type=Solved)
+    deadline = time.time() + _FOR_STUDENT * manifest.settings.gradescope_timeout
+    with _pool(manifest, private=[source]) as pool:
+        print(pool.protections)
+        job = Job(key="", submission=solved.submission)
+        order = Order(job=job, bundle=str(source), limits=_limits(manifest, deadline))
+        ((_, report),) = pool.run([order])
+    result = report.result
+    if result.total is None or result.total < solved.total:
+        cases = (case for question in result.questions for case in question.cases)
+        reasons = [result.cause, result.detail, *map(str, result.failures)]
+        reasons += [f"{c.name}: {c.detail or c.message}" for c in cases if c.outcome != "passed"]
+        sys.exit(
+            f"The solution does not earn its {solved.total:g} points in this image. If it lacks a "
+            "library, list that under the master's 'requirements'; if time or memory, raise "
+            "gradescope-timeout or memory-mb in the course's settings.\n"
+            + "\n".join(dict.fromkeys(filter(None, reasons)))
+        )
+    print(f"The solution earns its {solved.total:g} points in this image.")
 
-    def require_a_grade(result: Result) -> None:
-        if result.total is None:
-            sys.exit(f"Ottermark cannot grade in this image. {result.cause}\n{result.detail}")
 
-    hasty = replace(manifest, settings=replace(manifest.settings, cell_timeout=10))
-    _grade(source, hasty, lambda: blank, require_a_grade, time.time(), private=[])
-
-
-def _grade(
-    source: Path,
-    manifest: Manifest,
-    read: Callable[[], Submission],
-    deliver: Callable[[Result], None],
-    started: float,
-    private: list[Path],
-) -> None:
-    settings = manifest.settings
-    limits = replace(
-        Limits.of(manifest),
-        deadline=started + (settings.submission_timeout or SECONDS),
-        memory_mb=settings.memory_mb or _memory_for_students(),
-    )
+def _pool(manifest: Manifest, private: list[Path]) -> Pool:
     # Here nobody could answer a refusal, so the best confinement that there is must do.
-    with Pool(
+    return Pool(
         preload=manifest.preload,
         size=1,
         confinement="best",
-        network=settings.network,
+        network=manifest.settings.network,
         private=private,
-    ) as pool:
-        try:
-            order = Order(job=Job(key="", submission=read()), bundle=str(source), limits=limits)
-            print(pool.protections)
-            ((_, report),) = pool.run([order])
-            result = report.result
-        except Unreadable as error:
-            result = Result.unreadable(manifest.possible, str(error))
-        except Exception as error:
-            result = Result.fault(manifest.possible, str(error), traceback.format_exc())
-        deliver(result)
+    )
 
 
-def _memory_for_students() -> int:
-    container = MEMORY_MB
+def _grade(root: Path, manifest: Manifest, pool: Pool, interim: Path, deadline: float) -> Result:
+    # Imported while the pool warms up.
+    from ottermark.intake import files_at, read_submission
+
+    require_libraries(manifest.requirements)
+    job = Job(key="", submission=read_submission(files_at(root / "submission"), manifest))
+    limits = _limits(manifest, deadline)
+    order = Order(job=job, bundle=str(root / "source"), limits=limits, interim=str(interim))
+    print(pool.protections, flush=True)
+    ((_, report),) = pool.run([order])
+    return report.result
+
+
+def _limits(manifest: Manifest, deadline: float) -> Limits:
+    """The usual limits, held within the container's."""
+    wanted, container = manifest.settings.memory_mb, _container_mb()
+    if wanted is None or container is not None:
+        container = container or _CONTAINER_MB
+        wanted = min(wanted or DEFAULT_MEMORY_MB, max(container - _OUR_OWN_MB, container // 2))
+    return replace(Limits.of(manifest), deadline=deadline, memory_mb=wanted)
+
+
+def _container_mb() -> int | None:
     for path in _MEMORY_LIMITS:
         with suppress(OSError, ValueError):
-            if (megabytes := int(Path(path).read_text()) >> 20) < 1 << 20:  # more means no limit
-                container = megabytes
-    return min(DEFAULT_MEMORY_MB, max(container - _OUR_OWN_MB, container // 2))
+            if (megabytes := int(Path(path).read_text()) >> 20) < _UNLIMITED_MB:
+                return megabytes
+    return None
 
 
-def _metadata(root: Path) -> Any:
+def _salvage(manifest: Manifest, interim: Path, cause: str, detail: str = "") -> Result:
+    """A fault that keeps the questions that were checked before it."""
+    if not interim.exists():
+        return Result.fault(manifest.possible, cause, detail)
+    so_far = msgspec.msgpack.decode(interim.read_bytes(), type=Result)
+    return replace(so_far, status="fault", total=None, cause=cause, detail=detail)
+
+
+def _write_results(root: Path, manifest: Manifest, result: Result, started: float) -> None:
+    from ottermark.reporting.gradescope_json import results_json
+    from ottermark.reporting.gradescope_metadata import penalty_from_metadata
+
+    metadata = {}
+    with suppress(OSError, ValueError):
+        metadata = json.loads((root / "submission_metadata.json").read_bytes())
+    late = penalty_from_metadata(manifest.settings.late, metadata, manifest, result)
+    report = results_json(manifest, result, late)
+    report["execution_time"] = round(time.time() - started)
+    fresh = root / "results" / "results.new"
+    fresh.write_text(json.dumps(report, indent=1))
+    fresh.replace(fresh.with_suffix(".json"))
+
+
+@contextmanager
+def _every(seconds: float, action: Callable[[], None]) -> Iterator[None]:
+    def act(*_: object) -> None:
+        action()
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+
+    signal.signal(signal.SIGALRM, act)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
-        return json.loads((root / "submission_metadata.json").read_bytes())
-    except (OSError, ValueError):
-        return {}
+        yield
+    finally:
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+
+
+def _end_our_processes() -> None:
+    """A pool waits for its judge, which after a fault may never finish."""
+    import psutil
+
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            process.kill()
 
 
 if __name__ == "__main__":

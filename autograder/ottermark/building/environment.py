@@ -8,89 +8,153 @@ from importlib import metadata, util
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
+from ottermark.building.requirement_lines import Listed
 from ottermark.engine.libraries import find_library, require_libraries
 from ottermark.errors import OttermarkError
+from ottermark.library_names import KNOWN_AS, TOOLS, install_command
 
 _FRAMEWORK = ("ipython", "landlockpy", "msgspec", "numpy", "psutil", "pyprctl", "pyseccomp")
 # Students reach for these whether or not the solution does. Those installed here are included.
 _USUAL = ("ipywidgets", "matplotlib", "pandas", "scipy", "seaborn", "sympy")
+# The worker stands in for Otter, and the bundle has its own copy of the framework.
 _NEVER = ("otter-grader", "ottermark")
-_KNOWN_AS = {
-    "sklearn": "scikit-learn",
-    "skimage": "scikit-image",
-    "PIL": "pillow",
-    "yaml": "pyyaml",
+_GRADESCOPE = {
+    "os_name": "posix",
+    "platform_machine": "x86_64",
+    "platform_system": "Linux",
+    "sys_platform": "linux",
 }
-_GRADESCOPE = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix"}
 
 
-def needed(packages: Iterable[str], listed: Iterable[str]) -> tuple[str, ...]:
+def needed(packages: Iterable[str], listed: Listed) -> tuple[str, ...]:
     """The pinned distributions behind these imports and the master's ``requirements``."""
-    names = {canonicalize_name(name) for package in packages for name in _providers(package)}
-    names |= {canonicalize_name(each.name) for each in _parse(listed) if _applies(each, "")}
+    here = [each for each in _wanted(listed) if not each.marker or each.marker.evaluate()]
+    for each in here:
+        if each.url and not find_library(each.name):
+            raise OttermarkError(
+                f"The master requires {each.name}, which this Python lacks; run: "
+                + install_command([each.url])
+            )
+    names = {_name(each) for each in here}
+    names |= {name for package in packages for name in _providers(package)}
     wanted = sorted(names.difference(_NEVER))
     require_libraries(wanted)
-    return tuple(f"{name}=={Version(metadata.version(name)).public}" for name in wanted)
+    return tuple(f"{name}=={_public(metadata.version(name))}" for name in wanted)
 
 
-def pinned(requirements: Iterable[str], listed: Iterable[str]) -> str:
-    """A requirements file with the framework's and the assignment's needs, and all of theirs."""
-    ours = _parse(metadata.requires("ottermark") or ())
-    waiting = [each for each in ours if each.name in _FRAMEWORK]
-    waiting += [Requirement(name) for name in _USUAL if find_library(name)]
-    waiting += [*_parse(requirements), *(each for each in _parse(listed) if _applies(each, ""))]
-    lines: dict[str, str] = {}
-    seen = set()
+def pinned(requirements: Iterable[str], optional: Iterable[str], listed: Listed) -> dict[str, str]:
+    """The files from which setup.sh installs. ``optional`` are modules to include if installed.
+
+    What the libraries need in turn is only constrained, never required, since a library built for
+    this platform or by conda may need other things than its published Linux wheel does.
+    """
+    extra = [name for module in optional for name in _providers(module.partition(".")[0])]
+    direct = [each for each in _parse(metadata.requires("ottermark")) if each.name in _FRAMEWORK]
+    direct += _parse(name for name in (*_USUAL, *extra) if find_library(name))
+    direct += [*_parse(requirements), *_wanted(listed)]
+    extras: dict[str, set[str]] = {}
+    pins = dict(_closure(direct))
+    for each in direct:
+        if _name(each) not in _NEVER:
+            extras.setdefault(_name(each), set()).update(each.extras)
+            # Without a pin it is needed on Linux, and we are not there.
+            pins.setdefault(_name(each), f" @ {each.url}" if each.url else str(each.specifier))
+    lines = [
+        f"{name}[{','.join(sorted(more))}]{pins[name]}" if more else name + pins[name]
+        for name, more in sorted(extras.items())
+    ]
+    files = {
+        "requirements.txt": [*listed.indexes, *lines],
+        "constraints.txt": [name + pins[name] for name in sorted(pins.keys() - extras.keys())],
+        "excluded.txt": list(_NEVER),
+    }
+    return {name: "".join(f"{line}\n" for line in lines) for name, lines in files.items()}
+
+
+def notes(listed: Listed) -> Iterator[str]:
+    for each in _wanted(listed):
+        installed = find_library(each.name)
+        if installed and not each.specifier.contains(_public(installed.version), prereleases=True):
+            yield (
+                f"The master requires {each.name}{each.specifier}, but the bundle pins "
+                f"{installed.version}, on which the solution was checked."
+            )
+
+
+def _wanted(listed: Listed) -> Iterator[Requirement]:
+    for each in listed.libraries:
+        if _applies(each, "") and _name(each) not in (*_NEVER, *TOOLS):
+            yield Requirement(KNOWN_AS[each.name]) if each.name in KNOWN_AS else each
+
+
+def _closure(requirements: Iterable[Requirement]) -> Iterator[tuple[str, str]]:
+    """The name and pin of each installed library that these need on Gradescope."""
+    waiting, seen = list(requirements), set()
     while waiting:
         requirement = waiting.pop()
-        name = canonicalize_name(requirement.name)
-        if name in _NEVER or (key := (name, frozenset(requirement.extras))) in seen:
+        name = _name(requirement)
+        key = name, frozenset(requirement.extras)
+        if name in _NEVER or key in seen or (installed := find_library(name)) is None:
             continue
         seen.add(key)
-        if (
-            installed := find_library(name)
-        ) is None:  # It is needed on Linux, and we are not there.
-            lines[name] = f"{name}{requirement.specifier}"
-            continue
-        lines[name] = _pin(name, installed)
-        for each in _parse(installed.requires or ()):
+        yield name, _pin(name, installed)
+        for each in _parse(installed.requires):
             if any(_applies(each, extra) for extra in ("", *requirement.extras)):
                 waiting.append(each)
-    others = [line for line in listed if not any(_parse([line]))]
-    return "".join(f"{line}\n" for line in [*others, *sorted(lines.values())])
 
 
 def _pin(name: str, installed: metadata.Distribution) -> str:
     origin = json.loads(installed.read_text("direct_url.json") or "{}")
-    if source := origin.get("vcs_info"):
-        return f"{name} @ {source['vcs']}+{origin['url']}@{source['commit_id']}"
-    # Conda's packages, too, record the folder that they were built in.
-    if "dir_info" in origin and "conda" not in (installed.read_text("INSTALLER") or ""):
+    # Conda's packages record the folder that they were built in, but are published too.
+    if not origin or "conda" in (installed.read_text("INSTALLER") or ""):
+        return f"=={_public(installed.version)}"
+    address = origin["url"]
+    if not address.startswith(("http://", "https://")):
         raise OttermarkError(
-            f"The library {name} is installed from a folder of this machine, which Gradescope "
-            "cannot reach: install a published version, or list its modules under 'files'."
+            f"The library {name} is installed from {address}, which Gradescope cannot reach: "
+            "install it from an index or an https address, or list its modules under 'files'."
         )
-    return f"{name}=={Version(installed.version).public}"
+    if source := origin.get("vcs_info"):
+        address = f"{source['vcs']}+{address}@{source['commit_id']}"
+    if folder := origin.get("subdirectory"):
+        address += f"#subdirectory={folder}"
+    return f" @ {address}"
+
+
+def _public(version: str) -> str:
+    """Indexes have no local versions, such as 2.1+cpu."""
+    try:
+        return Version(version).public
+    except InvalidVersion:
+        return version
 
 
 def _providers(package: str) -> list[str]:
     if package in sys.stdlib_module_names:
         return []
-    if find_library(package) or util.find_spec(package) is None:
-        return [_KNOWN_AS.get(package, package)]
-    return list(_distributions_by_package().get(package, ()))
+    if package not in KNOWN_AS and find_library(package):
+        names = [package]
+    elif util.find_spec(package) is None:
+        names = [KNOWN_AS.get(package, package)]
+    else:
+        names = list(_distributions_by_package().get(package, ()))
+    return [canonicalize_name(name) for name in names]
 
 
 _distributions_by_package = cache(metadata.packages_distributions)
 
 
-def _parse(lines: Iterable[str]) -> Iterator[Requirement]:
-    for line in lines:
+def _name(requirement: Requirement) -> str:
+    return canonicalize_name(requirement.name)
+
+
+def _parse(lines: Iterable[str] | None) -> Iterator[Requirement]:
+    for line in lines or ():
         try:
             yield Requirement(line)
-        except InvalidRequirement:
+        except InvalidRequirement:  # Old libraries' own metadata can be; uv reads it anyway.
             continue
 
 

@@ -33,11 +33,11 @@ class Budget:
         return left
 
     @contextmanager
-    def step(self) -> Iterator[None]:
+    def step(self, *, proven: bool = False) -> Iterator[None]:
         """Time a cell or a check. A check inside a cell stops the cell's clock."""
         outer = self._step_spent, self._step_limit
         self._step_spent, self._step_limit = 0.0, self._limits.step_seconds
-        if self._rationed:
+        if self._rationed and not proven:
             # One function that hangs in many places must leave time for the other questions.
             self._step_limit = min(self._step_limit, self.left / 4)
         try:

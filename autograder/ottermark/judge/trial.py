@@ -6,6 +6,9 @@ nothing on the usual path, and leaves the same state however long the statement 
 
 import time
 from collections import defaultdict
+from pathlib import Path
+
+import msgspec
 
 from ottermark.checks.verdicts import Verdict
 from ottermark.judge import scoring
@@ -42,6 +45,8 @@ class Trial:
         self._outputs: dict[int, list[Output]] = {}
         self._credits: dict[str, tuple[float, ...]] = {}
         self._slowest = 0.0
+        # Cells and cases that have ended in time once, and so are not the ones that hang.
+        self._proven: set[tuple[int, str]] = set()
 
     def run(self) -> Report:
         started = time.monotonic()
@@ -117,7 +122,7 @@ class Trial:
         show = self._order.job.keep_outputs or index in self._shown
         last = not any(each.continues for each in self._submission.cells[index + 1 : index + 2])
         started = time.monotonic()
-        with self._budget.step():
+        with self._budget.step(proven=(index, "") in self._proven):
             reply = self._session.run_cell(
                 cell, self._manifest.otter, stop=stop, show=show, last=last
             )
@@ -127,6 +132,7 @@ class Trial:
                 reply = self._session.exchange("resume")
         if not isinstance(reply, Done):
             self._session.garbled()
+        self._proven.add((index, ""))
         self._slowest = max(self._slowest, time.monotonic() - started)
         return reply if show else Done(error=reply.error)
 
@@ -140,12 +146,16 @@ class Trial:
         cases = [self._run_case(case, position) for case in question.cases]
         self._judged[question.name] = scoring.score_question(question, cases), position
         self._checked[question.name] = position
+        if self._order.interim is not None:
+            fresh = Path(f"{self._order.interim}.new")
+            fresh.write_bytes(msgspec.msgpack.encode(self._result(seconds=0)))
+            fresh.replace(self._order.interim)
 
     def _run_case(self, case: Case, position: int) -> CaseResult:
         if earlier := self._fatal.get((position, case.name)):
             return _unfinished(case, "Your code, when this check called it,", earlier)
         try:
-            with self._budget.step():
+            with self._budget.step(proven=(position, case.name) in self._proven):
                 seconds = self._order.limits.step_seconds
                 verdict = self._assignment.judge(
                     case, self._session, seconds, self._order.job.rehearsal
@@ -153,6 +163,7 @@ class Trial:
         except Stopped as stopped:
             self._blamed = self._fatal[position, case.name] = stopped
             raise
+        self._proven.add((position, case.name))
         if verdict.credits:
             self._credits[case.name] = verdict.credits
         return scoring.score_case(case, verdict)
@@ -168,6 +179,8 @@ class Trial:
         positions = [position for _, position in self._judged.values()]
         questions = []
         for name, question in self._questions.items():
+            if name not in self._judged:
+                continue
             result, position = self._judged[name]
             if failed and result.outcome != "passed":
                 start = max((other for other in positions if other < position), default=0)

@@ -59,6 +59,15 @@ class Order(Struct, frozen=True, kw_only=True):
     bundle: str
     limits: Limits
     probe: Probe | None = None
+    # A file in which the judge keeps the result so far, in case it never finishes.
+    interim: str | None = None
+
+
+class Solved(Struct, frozen=True):
+    """The solution and what it earned at the build, for trying a bundle on another machine."""
+
+    submission: Submission
+    total: float
 
 
 class Output(Struct, frozen=True, kw_only=True):

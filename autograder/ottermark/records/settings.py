@@ -17,6 +17,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="
 
     cell_timeout: Seconds | None = None
     submission_timeout: Seconds | None = None
+    # The time limit that the assignment has on Gradescope.
+    gradescope_timeout: Seconds = 600
     memory_mb: Annotated[int, msgspec.Meta(ge=64)] | None = None
     network: bool = False
     late: LatePolicy = LatePolicy()
