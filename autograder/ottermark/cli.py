@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ottermark.commands import audit, build, export, grade, mark
+from ottermark.commands import audit, build, export, grade, mark, new
 from ottermark.errors import OttermarkError
 
 
@@ -38,5 +38,5 @@ def main() -> None:
     """
 
 
-for _module in (build, audit, grade, mark, export):
+for _module in (new, build, audit, grade, mark, export):
     main.add_command(_module.command, _module.__name__.rpartition(".")[2])
