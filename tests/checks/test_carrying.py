@@ -58,6 +58,17 @@ def test_functions_carry_forward_unless_constant():
 def test_a_function_on_a_coarse_grid_or_of_a_ratio_is_not_taken_for_a_constant():
     check = "expect(v).close_to(0.4, follows_from=[f], by=lambda f: f(400, 600))"
     assert outcome(check, f=lambda a, b: round(a / b, 1), v=0.7) == "passed"
+    check = "expect(v).close_to(0.4, follows_from=[f], by=lambda f: f(np.array([1.0, 3.0])))"
+    assert outcome(check, f=lambda x: x[0] / x.sum(), v=0.25) == "passed"
+
+
+def test_an_optimum_on_the_edge_of_its_domain_carries_forward():
+    def cost(t):
+        return np.inf if t[1] < 0 else (t[0] - 3) ** 2 + t[1]
+
+    check = "expect(t).minimises(lambda t: t @ t, best=[0, 0], follows_from=[f], by=lambda f: f)"
+    assert outcome(check, f=cost, t=[3, 1e-9]) == "passed"
+    assert outcome(check, f=cost, t=[2, 0]) == outcome(check, f=cost, t=[3, 1]) == "wrong"
 
 
 def test_a_blank_that_only_the_rule_reads_is_no_fault():

@@ -131,7 +131,10 @@ def test_calls_leave_random_state_and_figures_alone(capsys):
     figure = plt.figure()
     np.random.seed(1)
     random.seed(1)
+    rng = np.random.default_rng(1)
     assert outcome("expect(f() != f()).equals(True)", f=noisy) == "passed"
+    assert outcome("expect(f() != f()).equals(True)", f=rng.random, rng=rng) == "passed"
+    assert rng.random() == np.random.default_rng(1).random()
     assert np.random.rand() == np.random.RandomState(1).rand()
     assert random.random() == random.Random(1).random()
     assert plt.gcf() is figure and plt.get_fignums() == [figure.number] and not figure.axes

@@ -44,7 +44,7 @@ class Answerer:
         self._explain = explain or describe_error
         self._kept: dict[int, Any] = {}
         self._handles: dict[int, int] = {}
-        self._randomness = SeparateRandomness()
+        self._randomness = SeparateRandomness(namespace)
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         encoder = Encoder(self.keep)

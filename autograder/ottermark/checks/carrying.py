@@ -12,7 +12,7 @@ from .comparing import difference
 from .link import plain
 from .marking import current_marking
 from .tolerance import EXACT, coarsest_step, rounding_step
-from .values import Absent, Remote, as_numbers, is_blank, is_function, is_table
+from .values import Absent, Remote, as_numbers, is_blank, is_function, is_series, is_table
 from .verdicts import CheckFailed, CheckFault
 
 _CALLS_WATCHED = 20
@@ -56,16 +56,26 @@ class _Watched:
 
 
 def nudge(value: Any, share: float = 0.07) -> Any:
-    """A nearby value of the same kind, which stays positive, or below 1, if it was."""
+    """A nearby value of the same kind, which stays positive, or below 1, if it was.
+
+    Items move by different shares, or a function that ignores scale would not notice.
+    """
     if isinstance(value, bool):
         return value
     if isinstance(value, int | np.integer):
         return value + max(1, round(share * abs(int(value))))
     if isinstance(value, list | tuple):
-        items = [nudge(item, share) for item in value]
+        items = [nudge(item, share / (1 + place % 3)) for place, item in enumerate(value)]
         return items if isinstance(value, list) else tuple(items)
-    if isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f"):
-        return value * (1 - share) + share * (value == 0)
+    if isinstance(value, float):
+        return value * (1 - share) if value else share
+    if isinstance(value, np.ndarray) and value.dtype.kind == "i":
+        return value + np.arange(1, value.size + 1).reshape(value.shape) % 3
+    if isinstance(value, np.ndarray) or is_series(value) or is_table(value):
+        numbers = as_numbers(value)
+        if numbers is not None:
+            shares = share * np.cos(np.arange(numbers.size)).reshape(numbers.shape) ** 2
+            return value * (1 - shares) + shares * (numbers == 0)
     return value
 
 

@@ -145,6 +145,10 @@ class Decoder:
             raise Malformed("a plot that is not a list of panels")
         plot = Plot(remote._link, handle, "Figure", False, remote._label)
         plot.panels = tuple(map(_panel, panels))
+        kinds = [kind for panel in plot.panels for kind, _ in panel.marks]
+        # Each surface costs the judge hundreds of calls to the reference.
+        if len(kinds) + 50 * (kinds.count("field") + kinds.count("contours")) > limits.MARKS:
+            raise limits.TooLarge(f"more than {limits.MARKS:,} lines and other marks")
         return plot
 
 

@@ -21,37 +21,49 @@ def silence() -> Iterator[None]:
 
 
 class SeparateRandomness:
-    """Lets calls draw from the global generators and then puts the student's state back.
+    """Lets calls draw from the notebook's generators, and then puts their states back.
 
-    The calls' own stream carries on from one use to the next, or every call would draw the same.
+    The calls' own streams carry on from one use to the next, or every call would draw the same.
     """
 
-    def __init__(self) -> None:
-        self._ours: tuple[Any, Any] | None = None
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self._namespace = namespace
+        self._ours: dict[Any, Any] = {}
+        self._theirs: dict[Any, Any] = {}
 
     def __enter__(self) -> None:
-        self._theirs = _random_state()
-        if self._ours is not None:
-            _set_random_state(*self._ours)
+        generators: list[Any] = [random]
+        if numpy := sys.modules.get("numpy.random"):
+            kinds = (numpy.Generator, numpy.RandomState, random.Random)
+            generators += [numpy, *(v for v in self._namespace.values() if type(v) in kinds)]
+        self._theirs = {generator: _state(generator) for generator in generators}
+        for generator in self._theirs.keys() & self._ours.keys():
+            _set_state(generator, self._ours[generator])
 
     def __exit__(self, *_: object) -> None:
-        self._ours = _random_state()
-        _set_random_state(*self._theirs)
+        self._ours = {generator: _state(generator) for generator in self._theirs}
+        for generator, state in self._theirs.items():
+            _set_state(generator, state)
 
 
-def _random_state() -> tuple[Any, Any]:
-    numpy_random = sys.modules.get("numpy.random")
-    return random.getstate(), numpy_random and numpy_random.get_state(legacy=False)
+def _state(generator: Any) -> Any:
+    if hasattr(generator, "getstate"):
+        return generator.getstate()
+    if hasattr(generator, "get_state"):
+        return generator.get_state(legacy=False)
+    return generator.bit_generator.state
 
 
-def _set_random_state(python: Any, numpy: Any) -> None:
-    random.setstate(python)
-    if numpy is not None:
+def _set_state(generator: Any, state: Any) -> None:
+    if hasattr(generator, "setstate"):
+        generator.setstate(state)
+    elif hasattr(generator, "set_state"):
         # NumPy reads a list of the state's words many times faster than an array of them.
-        key = numpy["state"].get("key")
-        if hasattr(key, "tolist"):
-            numpy["state"]["key"] = key.tolist()
-        sys.modules["numpy.random"].set_state(numpy)
+        if hasattr(key := state["state"].get("key"), "tolist"):
+            state["state"]["key"] = key.tolist()
+        generator.set_state(state)
+    else:
+        generator.bit_generator.state = state
 
 
 class _Register(OrderedDict[Any, Any]):

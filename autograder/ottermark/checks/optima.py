@@ -27,6 +27,13 @@ def is_local_optimum(objective: Callable[[Any], Any], point: Array, sign: int) -
     def cost(move: Any) -> float:
         return _cost(objective, point + np.reshape(move, point.shape), sign)
 
+    # At the edge of the domain a coordinate can move only one way, and that must not help.
+    is_free = np.array([np.isfinite(cost(2 * a) + cost(-2 * a)) for a in steps])
+    inwards = [min(cost(2 * a), cost(-2 * a)) - cost(0 * a) for a in steps[~is_free]]
+    if not all(0 < rise < np.inf for rise in inwards):
+        return False
+    if not len(steps := steps[is_free]):
+        return True
     slope = np.array([cost(a) - cost(-a) for a in steps]) / 2
     bend = np.array(
         [[cost(a + b) - cost(a - b) - cost(b - a) + cost(-a - b) for a in steps] for b in steps]

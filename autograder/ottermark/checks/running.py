@@ -19,6 +19,8 @@ from .values import Absent, as_numbers, is_blank
 from .verdicts import CheckFailed, CheckFault, Choked, Verdict
 from .wording import show, standard_form
 
+__all__ = ["Check", "JudgeNames", "Verdict"]
+
 _PREAMBLE_FILE = "<preamble>"
 _FAULT_MESSAGE = "This check could not be run. That is not your fault, and staff will look at it."
 
