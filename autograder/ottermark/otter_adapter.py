@@ -1,6 +1,7 @@
 """The one module that imports Otter. It is pinned, and contract tests hold what this relies on."""
 
 import ast
+import inspect
 import json
 import re
 import tempfile
@@ -12,11 +13,11 @@ from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
-from otter.assign import blocks
+from otter.assign import blocks, solutions
 from otter.assign.assignment import Assignment
+from otter.assign.cell_factory import CellFactory
 from otter.assign.notebook_transformer import NotebookTransformer
 from otter.assign.question_config import QuestionConfig
-from otter.assign.solutions import ANSWER_CELL_TAG
 from otter.assign.tests_manager import (
     BEGIN_TEST_CONFIG_REGEX,
     END_TEST_CONFIG_REGEX,
@@ -24,16 +25,29 @@ from otter.assign.tests_manager import (
 )
 from otter.assign.utils import is_ignore_cell
 from otter.nbmeta_config import NBMetadataConfig
+from otter.run import AutograderConfig
 from otter.test_files import TestCase, create_test_file
+from otter.test_files.exception_test import ExceptionTestFile
 
 from ottermark.records.manifest import Case, Question
 
-__all__ = ["ANSWER_CELL_TAG", "is_ignore_cell"]
+__all__ = ["is_ignore_cell"]
 
+# Under strip_solutions_from_all_cells, Otter leaves the second where it would put the first.
+ANSWER_TAGS = frozenset({solutions.ANSWER_CELL_TAG, solutions.SOLUTION_CELL_TAG})
+ANSWER_HERE = CellFactory.create_markdown_response_cell().source
 QUESTION_KEYS = ("name", "points", "manual", "check_cell", "export", "all_or_nothing")
 TEST_KEYS = ("hidden", "points", "success_message", "failure_message")
-# Otter writes an empty test for a question whose cases are all hidden, but none for no cases.
-_NO_PUBLIC_CASE = Case(name="", kind="doctest", source="", points=0, hidden=True)
+INNER_KEYS = {
+    section: tuple(inspect.get_annotations(config))
+    for section, config in {
+        "export_cell": Assignment.ExportCellValue,
+        "generate": AutograderConfig,
+        "seed": Assignment.SeedValue,
+        "tests": Assignment.TestsValue,
+    }.items()
+}
+_OTTERS_OWN = re.compile(r"(?:from|import) otter\b|(OK_FORMAT|name|points|all_or_nothing) = ")
 
 
 def split_fences(cell: NotebookNode) -> list[NotebookNode]:
@@ -52,6 +66,18 @@ def marker_of(cell: NotebookNode) -> str:
     return "assignment config" if blocks.is_assignment_config_cell(cell) else ""
 
 
+def unpaired_comments(source: str, *, in_solution: bool) -> str:
+    """The word, IGNORE or SOLUTION, of BEGIN and END comments that Otter cannot pair, if any."""
+    word = "IGNORE"
+    try:
+        lines = solutions.remove_ignored_lines(source.split("\n"))
+        word = "SOLUTION"
+        solutions.replace_solutions(lines if in_solution else [], "python")
+    except AssertionError:
+        return word
+    return ""
+
+
 def split_test(source: str) -> tuple[list[str], str]:
     """The lines at the top of a test cell that Otter reads as settings, and the rest."""
     lines = source.split("\n")
@@ -65,38 +91,44 @@ def split_test(source: str) -> tuple[list[str], str]:
 def read_test_file(path: Path) -> Question:
     """A test file of either format, with its points shared out by Otter."""
     test = create_test_file(str(path), NBMetadataConfig())
+    functions = isinstance(test, ExceptionTestFile)
+    sources = _one_by_one(test.source) if functions else [case.body for case in test.test_cases]
     cases = tuple(
         Case(
             name=f"{path.stem} - {number}",
-            kind="doctest" if isinstance(case.body, str) else "function",
-            source=case.body if isinstance(case.body, str) else _alone(test.source, case.body),
+            kind="function" if functions else "doctest",
+            source=source,
             points=case.points,
             hidden=bool(case.hidden),
             success_message=case.success_message and str(case.success_message),
             failure_message=case.failure_message and str(case.failure_message),
         )
-        for number, case in enumerate(test.test_cases, 1)
+        for number, (case, source) in enumerate(zip(test.test_cases, sources, strict=True), 1)
     )
     return Question(name=path.stem, cases=cases, all_or_nothing=bool(test.all_or_nothing))
 
 
-def _alone(source: str, case: Any) -> str:
-    """One test function with its file's helpers, so that it brings no other test to the worker."""
-    helpers: list[ast.stmt] = []
-    functions = {}
-    for node in ast.parse(source).body:
-        if isinstance(node, ast.FunctionDef) and any(map(_marks_a_test, node.decorator_list)):
-            node.decorator_list = [each for each in node.decorator_list if not _marks_a_test(each)]
-            functions[node.name] = node
-        elif not re.match(
-            r"(from|import) otter\b|(OK_FORMAT|name|points|all_or_nothing) = ", ast.unparse(node)
-        ):
-            helpers.append(node)
-    return "\n".join(map(ast.unparse, [*helpers, functions[case.test_func.__name__]]))
+def _one_by_one(source: str) -> list[str]:
+    """Each test function with its file's helpers, so that it brings no other test to the worker."""
+    tree = ast.parse(source)
+    nodes = list(ast.walk(tree))
+    aliases = {n.asname for n in nodes if isinstance(n, ast.alias) and n.name == "test_case"}
+    read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
 
+    def marks_a_test(node: ast.AST) -> bool:
+        called = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
+        return called.rpartition(".")[2] in {"test_case", *aliases}
 
-def _marks_a_test(decorator: ast.expr) -> bool:
-    return bool(re.match(r"([\w.]+\.)?test_case\(", ast.unparse(decorator)))
+    helpers, functions = [], {}
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef) and any(map(marks_a_test, node.decorator_list[:1])):
+            del node.decorator_list[0]
+            functions[node.name] = ast.unparse(node)
+        elif any(map(marks_a_test, ast.walk(node))):
+            raise ValueError("Ottermark needs each test to be a top-level def under @test_case")
+        elif not (own := _OTTERS_OWN.match(ast.unparse(node))) or own[1] in read:
+            helpers.append(ast.unparse(node))
+    return ["\n".join([*helpers, function]) for function in functions.values()]
 
 
 class _Tests(AssignmentTestsManager):  # type: ignore[misc]
@@ -168,7 +200,7 @@ class Transformed:
             config = QuestionConfig(
                 {"name": question.name, "all_or_nothing": question.all_or_nothing}
             )
-            for case in question.cases or [_NO_PUBLIC_CASE]:
+            for case in question.cases:
                 messages = case.success_message, case.failure_message
                 tests._add_test_case(
                     config, TestCase("", case.source, case.hidden, case.points, *messages)

@@ -10,6 +10,7 @@ from ottermark import otter_adapter
 from ottermark.building.master import Master
 from ottermark.errors import OttermarkError
 from ottermark.otter_config import read_otter_config
+from ottermark.requirement_lines import read_listed
 
 _JUNK = {"__pycache__", ".ipynb_checkpoints", ".DS_Store", ".git"}
 _UNUSED = {
@@ -26,23 +27,25 @@ class Config:
         self._master = master
         self._folder = master.path.resolve().parent
         cells = master.marked("assignment config")
+        written = [cell.settings() for cell in cells]
         try:
-            layers = [layer for cell in cells for layer in self._layers(cell.settings())]
+            layers = [layer for settings in written for layer in self._layers(settings)]
+            for layer in layers:
+                _refuse_unsupported(layer)
             self.assignment = assignment = otter_adapter.read_config(master.path, layers)
             self.otter_json = self._otter_json()
             self.otter = read_otter_config(self.otter_json)
             self.handed_out = self._files(assignment.files)
             self.bundled = self.handed_out | self._files(assignment.autograder_files)
             self.made_by_students = self._files(assignment.student_files)
-            self.requirements = self._requirements()
+            self.requirements = read_listed(assignment.requirements, self._folder)
         except Exception as error:
-            if str(error).startswith("cell ") or not cells:
-                raise
             raise cells[0].error(f"{str(error).rstrip('.')}.") from error
         self.notes = [
             f"'{key}' is not used: {why}." for key, why in _UNUSED.items() if assignment[key]
         ]
-        assignment.tests.files |= bool(assignment.tests.url_prefix)
+        # Neither of these can read tests from the notebook's own file.
+        assignment.tests.files |= bool(assignment.tests.url_prefix) or assignment.runs_on == "colab"
         exports = [layer.get("export_cell") for layer in layers]
         if assignment.export_cell and not any(isinstance(e, dict) and "pdf" in e for e in exports):
             # Nothing reads the PDF, and without LaTeX a student's export would fail over it.
@@ -50,7 +53,11 @@ class Config:
 
     def _layers(self, settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
         if name := settings.pop("config_file", None):
-            yield yaml.safe_load((self._folder / name).read_bytes())
+            if not (self._folder / name).is_file():
+                raise OttermarkError(f"there is no file '{name}' beside the master")
+            if not isinstance(shared := yaml.safe_load((self._folder / name).read_bytes()), dict):
+                raise OttermarkError(f"{name} must hold lines such as 'name: hw01'")
+            yield shared
         yield settings
 
     def _otter_json(self) -> dict[str, Any]:
@@ -63,8 +70,6 @@ class Config:
                 "seed": assignment.seed.autograder_value,
                 "seed_variable": assignment.seed.variable,
             }
-        if assignment.plugins:
-            config["plugins"] = assignment.plugins
         return config
 
     def _files(self, names: Iterable[str] | str | None) -> dict[str, Path]:
@@ -84,11 +89,17 @@ class Config:
                 files[inner.as_posix()] = path
         return files
 
-    def _requirements(self) -> list[str]:
-        listed = self.assignment.requirements or []
-        if isinstance(listed, str):
-            listed = (self._folder / listed).read_text(encoding="utf-8-sig").splitlines()
-        return [text for line in listed if (text := f" {line}".partition(" #")[0].strip())]
+
+def _refuse_unsupported(settings: dict[str, Any]) -> None:
+    """This comes first, so that Otter is never given a Gradescope token."""
+    if isinstance(generate := settings.get("generate"), dict):
+        read_otter_config(generate)
+    read_otter_config({"plugins": settings.get("plugins")})
+    if not isinstance(settings.get("seed") or {}, dict):
+        raise OttermarkError(
+            "'seed' takes the keys variable, autograder_value and student_value; "
+            "a plain number goes under 'generate'"
+        )
 
 
 def files_below(path: Path) -> list[Path]:

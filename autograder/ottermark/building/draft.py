@@ -1,14 +1,17 @@
 """A master made ready to be graded, before anything is known to be right with it."""
 
+import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from ottermark.building import environment, imports, slips
+from ottermark import imports
+from ottermark.building import environment, slips
 from ottermark.building.config import Config, files_below
 from ottermark.building.freezing import freeze
 from ottermark.building.master import Master, read_master
@@ -20,6 +23,7 @@ from ottermark.checks.running import JudgeNames
 from ottermark.course import find_solutions, importing_from
 from ottermark.errors import OttermarkError
 from ottermark.intake import submission_from_notebook
+from ottermark.intake.reading import is_read_by_tests
 from ottermark.records.manifest import FORMAT, Case, Manifest, Question
 from ottermark.records.settings import find_course, read_settings
 from ottermark.records.submission import Submission
@@ -40,6 +44,7 @@ class Draft:
 
 def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Draft:
     """Read the master at ``path``, and unpack its bundle in the empty folder ``root``."""
+    root = root.resolve()
     master = read_master(path, notebook or read_notebook(path))
     config = Config(master)
     stop_at(
@@ -49,7 +54,8 @@ def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Dra
     if not views.questions and not views.written:
         raise OttermarkError("It has no question with tests, and none to be marked by hand.")
     if config.assignment.seed_required and config.otter.seed is None:
-        raise OttermarkError("A line ends in '# SEED', but the ASSIGNMENT CONFIG sets no seed.")
+        seeded = next(cell for cell in master.kept() if "# SEED" in cell.source)
+        raise seeded.error("a line ends in '# SEED', but the ASSIGNMENT CONFIG sets no seed.")
     cells = zip(views.origins, views.solution.cells, strict=True)
     stop_at(
         slip
@@ -92,6 +98,8 @@ def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Dra
         view.metadata["ottermark"] = {"name": manifest.name, "edition": manifest.edition}
     solution = submission_from_notebook(views.solution, manifest, path.name)
     own_files = {name: file.read_bytes() for name, file in config.made_by_students.items()}
+    if is_read_by_tests(path.name, manifest):
+        own_files[path.name] = json.dumps(views.solution).encode()
     blank = submission_from_notebook(views.handout, manifest, path.name)
     return Draft(master, config, views, root, manifest, replace(solution, files=own_files), blank)
 
@@ -122,7 +130,8 @@ def _with_frozen_checks(views: Views, preamble: str, root: Path) -> tuple[Questi
         except OttermarkError as error:
             raise views.case_cells[case.name].error(str(error)) from error
 
-    with importing_from(root, root / FILES):
+    (root / FILES).mkdir(exist_ok=True)
+    with chdir(root / FILES), importing_from(root, root / FILES):
         try:
             names = JudgeNames(preamble)
         except Exception as error:

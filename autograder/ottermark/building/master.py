@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,9 @@ import yaml
 from nbformat import NotebookNode
 
 from ottermark import otter_adapter
+from ottermark.checks.source import bound_names
 from ottermark.errors import OttermarkError
+from ottermark.imports import packages_in, parse_cell
 
 _LIKE_A_MARKER = re.compile(
     r"^[ \t]*#+[ \t]*"
@@ -67,6 +70,15 @@ class Master:
     @property
     def name(self) -> str:
         return self.path.stem
+
+    @cached_property
+    def expect_is_ours(self) -> bool:
+        """A master that was written for Otter alone may have a function of that name."""
+        return not any(
+            "expect" in bound_names(parse_cell(cell.source))
+            for cell in self.kept("", "question", "prompt", "solution")
+            if cell.kind == "code" and "expect" in cell.source
+        ) or any(cell.ignored and "ottermark" in packages_in(cell.source) for cell in self.cells)
 
     def kept(self, *blocks: str) -> list[MasterCell]:
         """The cells in the given blocks, or in any, that are neither markers nor ignored."""

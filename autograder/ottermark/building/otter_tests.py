@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from ottermark.checks.display import still_to_check
 from ottermark.records.manifest import Case, Manifest, Question
 
 RUNTIME = "ottermark_checks"
@@ -18,11 +19,26 @@ _FIND_SOLUTIONS = (
 def for_handout(manifest: Manifest, *, doctests: bool) -> list[Question]:
     questions = []
     for question in manifest.questions:
-        options = {"question": question.name, "hidden_points": question.hidden_points}
-        public = [case for case in question.cases if not case.hidden]
+        public = [case for case in question.cases if not case.hidden] or [_no_check(doctests)]
+        options = {"question": question.name}
         cases = [_plain(case, str(n), doctests, options) for n, case in enumerate(public)]
+        if question.hidden_points:
+            # Otter shows a success message wherever it would otherwise just say "passed!".
+            told = [cases[-1].success_message, still_to_check(question.hidden_points)]
+            cases[-1] = replace(cases[-1], success_message=" ".join(filter(None, told)))
         questions.append(replace(question, cases=tuple(cases)))
     return questions
+
+
+def _no_check(doctests: bool) -> Case:
+    return Case(
+        name="",
+        kind="doctest" if doctests else "function",
+        source=">>> pass\n" if doctests else "def no_check(): pass",
+        points=0,
+        hidden=False,
+        success_message="Your answer is not checked here.",
+    )
 
 
 def for_bundle(

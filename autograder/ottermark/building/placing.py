@@ -4,6 +4,8 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
+
 from ottermark.errors import OttermarkError
 
 _RECORD = ".ottermark-build"
@@ -22,10 +24,12 @@ def put_in_place(staged: Path, target: Path) -> None:
         path.relative_to(staged).as_posix() for path in staged.rglob("*") if path.is_file()
     )
     record = target / _RECORD
-    old = json.loads(record.read_bytes()) if record.is_file() else []
+    old = _recorded(record)
+    for name in set(new).difference(old):
+        _require_room(target, name, old)
     target.mkdir(exist_ok=True)
     _note(staged, record, sorted({*old, *new}))  # An interrupted build is still known as ours.
-    for name in set(old).difference(new):
+    for name in old.difference(new):
         stale = target / name
         if stale.resolve().is_relative_to(target.resolve()):
             stale.unlink(missing_ok=True)
@@ -36,6 +40,23 @@ def put_in_place(staged: Path, target: Path) -> None:
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         (staged / name).replace(target / name)
     _note(staged, record, new)
+
+
+def _recorded(record: Path) -> set[str]:
+    try:
+        return msgspec.json.decode(record.read_bytes(), type=set[str])
+    except FileNotFoundError:
+        return set()
+    except msgspec.DecodeError as error:
+        raise OttermarkError(f"{record} is damaged: move or delete {record.parent}.") from error
+
+
+def _require_room(target: Path, name: str, ours: set[str]) -> None:
+    """Refuse to write over a file that someone else has put among a build's files."""
+    path = target / name
+    for each in (*path.parents[: name.count("/")], path, *path.rglob("*")):
+        if each.is_file() and each.relative_to(target).as_posix() not in ours:
+            raise OttermarkError(f"{each} is in the way and no build made it: move it.")
 
 
 def _note(staged: Path, record: Path, names: list[str]) -> None:

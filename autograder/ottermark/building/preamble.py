@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from ottermark.building.imports import imports_in, packages_in, parse_cell
 from ottermark.building.master import Master
 from ottermark.checks.source import bound_names, free_names
+from ottermark.imports import imports_in, packages_in, parse_cell
 
 
 def preamble_of(master: Master, checks: Iterable[str]) -> str:

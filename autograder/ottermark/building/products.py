@@ -4,21 +4,26 @@ import json
 import math
 import sys
 import zipfile
-from copy import deepcopy
 from pathlib import Path
 
+import msgspec
 import nbformat
 from msgspec.structs import replace
-from nbformat import NotebookNode
 
 from ottermark.building import environment, otter_tests
 from ottermark.building.config import files_below
 from ottermark.building.draft import Draft, copy_files
-from ottermark.bundle import FILES, write_manifest
-from ottermark.records.job import Output, Report
+from ottermark.building.worked_solution import worked_solution
+from ottermark.bundle import FILES, SOLUTION, write_manifest
+from ottermark.records.job import Report, Solved
 
 _PACKAGE = Path(__file__).parents[1]
 _TEMPLATES = Path(__file__).with_name("templates")
+_ON_GRADESCOPE = """
+    __init__.py archives.py bundle.py channel.py course.py errors.py gradescope.py
+    library_names.py checks/*.py engine/*.py intake/*.py judge/*.py records/*.py worker/*.py
+    reporting/__init__.py reporting/gradescope_*.py
+"""
 # Times matter only once ten times them passes the least limit, so short ones are left out.
 _TIME_STEP = 5
 
@@ -26,7 +31,7 @@ _TIME_STEP = 5
 def write_products(draft: Draft, solved: Report, folder: Path) -> None:
     doctests = draft.config.assignment.tests.ok_format
     public = otter_tests.for_handout(draft.manifest, doctests=doctests)
-    views = {"student": draft.views.handout, "solution": _executed(draft, solved)}
+    views = {"student": draft.views.handout, "solution": worked_solution(draft, solved)}
     for name, notebook in views.items():
         (folder / name).mkdir(parents=True)
         copy_files(draft.config.handed_out | _runtime(draft), folder / name)
@@ -47,25 +52,6 @@ def _runtime(draft: Draft) -> dict[str, Path]:
     return {f"{otter_tests.RUNTIME}/{path.name}": path for path in modules}
 
 
-def _executed(draft: Draft, solved: Report) -> NotebookNode:
-    notebook = deepcopy(draft.views.solution)
-    outputs = {draft.solution.cells[index].label: each for index, each in solved.outputs.items()}
-    code = [(n, cell) for n, cell in enumerate(notebook.cells, 1) if cell.cell_type == "code"]
-    for count, (number, cell) in enumerate(code, 1):
-        cell.execution_count = count
-        cell.outputs = [_output(each, count) for each in outputs.get(f"cell {number}", ())]
-    return notebook
-
-
-def _output(output: Output, count: int) -> NotebookNode:
-    if output.output_type == "stream":
-        return NotebookNode(output_type="stream", name=output.name, text=output.text)
-    node = NotebookNode(output_type=output.output_type, data=output.data, metadata={})
-    if output.output_type == "execute_result":
-        node.execution_count = count
-    return node
-
-
 def _write_bundle(draft: Draft, solved: Report, path: Path) -> None:
     manifest = replace(
         draft.manifest,
@@ -73,16 +59,18 @@ def _write_bundle(draft: Draft, solved: Report, path: Path) -> None:
         solution_seconds=_coarse(solved.result.seconds),
     )
     write_manifest(draft.root, manifest)
+    solution = Solved(draft.solution, solved.result.total or 0)
+    (draft.root / SOLUTION).write_bytes(msgspec.msgpack.encode(solution))
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
     texts = {
         "otter_config.json": json.dumps(draft.config.otter_json, indent=2),
-        "requirements.txt": environment.pinned(manifest.requirements, draft.config.requirements),
+        **environment.pinned(manifest.requirements, manifest.preload, draft.config.requirements),
         "setup.sh": (_TEMPLATES / "setup.sh").read_text().replace("@PYTHON@", python),
         "run_autograder": (_TEMPLATES / "run_autograder").read_text(),
     }
     files = {file.relative_to(draft.root).as_posix(): file for file in files_below(draft.root)}
     files |= {f"{FILES}/{name}": file for name, file in _runtime(draft).items()}
-    for file in sorted(_PACKAGE.rglob("*.py")):
+    for file in (file for pattern in _ON_GRADESCOPE.split() for file in _PACKAGE.glob(pattern)):
         files[f"framework/ottermark/{file.relative_to(_PACKAGE).as_posix()}"] = file
     with zipfile.ZipFile(path, "w") as bundle:
         for name, source in sorted((texts | files).items()):

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from textwrap import indent
@@ -11,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from ottermark.building.imports import to_preload
 from ottermark.building.notebook_file import code_of, read_notebook
 from ottermark.building.placing import put_in_place, require_ours
 from ottermark.course import Paths, find_masters
 from ottermark.engine.pool import Pool
 from ottermark.errors import OttermarkError
+from ottermark.imports import to_preload
 from ottermark.records.job import Job, Limits, Order, Report
 from ottermark.records.settings import find_course, read_settings
 
@@ -90,7 +91,7 @@ class _Run:
     def noting_problems(self, path: Path) -> Iterator[None]:
         try:
             yield
-        except OttermarkError as error:
+        except (OttermarkError, OSError) as error:
             self.problems.append(f"{path} was not built:\n{indent(str(error), '  ')}")
 
     def build(self, notebooks: dict[Path, dict[str, Any]]) -> Iterator[Built]:
@@ -98,6 +99,7 @@ class _Run:
             tempfile.TemporaryDirectory(prefix="ottermark-build-") as work,
             pool_for(notebooks) as pool,
         ):
+            import_module("ottermark.otter_adapter")  # Otter loads while the workers warm up.
             reports: dict[str, dict[str, Report]] = {}
             for order, report in pool.run(self._orders(notebooks, Path(work))):
                 pair = reports.setdefault(order.bundle, {})
@@ -108,7 +110,7 @@ class _Run:
                         yield self._finish(finished, **reports.pop(order.bundle))
 
     def _orders(self, notebooks: dict[Path, dict[str, Any]], work: Path) -> Iterator[Order]:
-        from ottermark.building.draft import draft  # Otter loads while the workers warm up.
+        from ottermark.building.draft import draft
 
         for path, notebook in notebooks.items():
             with self.noting_problems(path):

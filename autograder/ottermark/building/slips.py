@@ -1,5 +1,6 @@
 """Authors' slips that Otter lets pass, and that would ship an answer or lose a question."""
 
+import ast
 import difflib
 import io
 import re
@@ -8,13 +9,24 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ottermark import otter_adapter
-from ottermark.building.imports import packages_in
 from ottermark.building.master import Master, MasterCell
+from ottermark.checks.source import is_check
 from ottermark.errors import OttermarkError
+from ottermark.imports import packages_in
 
 _MEANT_TO_IGNORE = re.compile(r"#+\s*ignore\s*#*\s*$|##\s*ignore\s*##", re.IGNORECASE)
+_NEAR_IGNORE = re.compile(r"\s*#+[ \t]*ignore[ \t#]*$", re.IGNORECASE | re.MULTILINE)
 _LINE_MARK = re.compile(r"# ?SOLUTION")
 _ANY_MARK = re.compile(r"# ?SOLUTION|# (BEGIN|END) SOLUTION")
+# A comment on a line of its own, such as "# SOLUTION GOES HERE", is no mark.
+_MEANT_AS_MARK = re.compile(
+    r"^[ \t]*[^#\s].*# ?SOLUTION|# ?SOLUTION[ \t]*$|# (BEGIN|END) SOLUTION", re.MULTILINE
+)
+_ABOVE_ITS_LINE = re.compile(r"^[ \t]*# ?SOLUTION:?\s*\n[ \t]*[^#\s](?!.*SOLUTION)", re.MULTILINE)
+_BLOCK = re.compile(r"# BEGIN SOLUTION.*?# END SOLUTION", re.DOTALL)
+_TEST_MARK = re.compile(
+    r"#\s*HIDDEN( TESTS?)?\s*$|(?i:^\s*#\s*hidden( tests?)?\s*$)|BEGIN TEST CONFIG", re.MULTILINE
+)
 _NEAR_MARK = re.compile(
     r"\S\s*#\s*solution\s*$|^\s*#\s*(begin|end)\s*solution( no prompt)?\s*$", re.IGNORECASE
 )
@@ -25,6 +37,8 @@ _NOT_A_TOKEN = (tokenize.COMMENT, tokenize.NL, tokenize.INDENT, tokenize.DEDENT)
 
 def find_slips(master: Master, *, strips_everywhere: bool) -> Iterator[OttermarkError]:
     yield from _question_slips(master)
+    for cell in master.marked("assignment config"):
+        yield from _misspelt_inner_keys(cell)
     for cell in master.cells:
         if cell.ignored:
             if not _MEANT_TO_IGNORE.match(cell.source.partition("\n")[0]):
@@ -32,15 +46,24 @@ def find_slips(master: Master, *, strips_everywhere: bool) -> Iterator[Ottermark
                     "Otter deletes every cell that starts with '# ignore'. Reword the comment, or "
                     "write '## Ignore ##' if you mean that."
                 )
+        elif cell.kind == "code" and _NEAR_IGNORE.match(cell.source):
+            yield cell.error(
+                "Otter would hand this cell out. Make its very first line '## Ignore ##'."
+            )
         elif cell.block == "tests" and not cell.marker:
             yield from _test_slips(cell)
-        elif cell.kind == "code":
-            yield from _code_slips(cell, stripped=strips_everywhere or cell.block == "solution")
-        elif cell.kind == "markdown" and cell.block != "solution" and _IN_PROSE.search(cell.source):
-            yield cell.error(
-                "'# SOLUTION' does nothing in a Markdown cell, so this would be handed out. "
-                "Put the cell in a solution block."
-            )
+        elif not cell.marker:
+            stripped = cell.kind == "code" and (strips_everywhere or cell.block == "solution")
+            yield from _solution_slips(cell) if stripped else _handed_out_slips(cell)
+            yield from _comment_slips(master, cell, stripped=stripped)
+
+
+def _misspelt_inner_keys(cell: MasterCell) -> Iterator[OttermarkError]:
+    """Otter checks only the outer keys. Inner ones from its earlier versions may stay."""
+    for section, settings in cell.settings().items():
+        if isinstance(settings, dict) and (known := otter_adapter.INNER_KEYS.get(section)):
+            near = (key for key in settings if difflib.get_close_matches(str(key), known, 1, 0.8))
+            yield from _unknown_keys(cell, near, known)
 
 
 def _question_slips(master: Master) -> Iterator[OttermarkError]:
@@ -61,14 +84,23 @@ def _test_slips(cell: MasterCell) -> Iterator[OttermarkError]:
     header, body = otter_adapter.split_test(cell.source)
     if cell.kind != "code":
         yield cell.error("a tests block may hold only code cells.")
-    elif len(header) > 1:
-        settings = cell.settings("\n".join(header[1:-1]))
-        yield from _unknown_keys(cell, settings, otter_adapter.TEST_KEYS)
-    elif re.search(r"^\s*#\s*HIDDEN\s*(TEST)?\s*$|BEGIN TEST CONFIG", body, re.MULTILINE):
+        return
+    settings = cell.settings("\n".join(header[1:-1]))
+    yield from _unknown_keys(cell, settings, otter_adapter.TEST_KEYS)
+    hidden = settings.get("hidden") or re.search(r"(?i)\bhidden\b", "".join(header[:1]))
+    if "BEGIN TEST CONFIG" in body:
+        yield cell.error("a test's settings count only if they start on the cell's first line.")
+    elif _TEST_MARK.search(body) and not hidden:
         yield cell.error(
-            "'# HIDDEN' and a test's settings count only on the cell's first line, so this test "
-            "would be handed out."
+            "'# HIDDEN' counts only as the cell's whole first line, so this test would be handed "
+            "out. Below a TEST CONFIG line, write 'hidden: true'."
         )
+    try:
+        if not ast.parse(body).body:
+            yield cell.error("this test is empty: delete the cell.")
+    except SyntaxError as error:
+        line = (error.lineno or 1) + len(header)
+        yield cell.error(f"line {line} of this test is not plain Python ({error.msg}).")
 
 
 def _unknown_keys(
@@ -81,24 +113,55 @@ def _unknown_keys(
             yield cell.error(f"'{key}' is not one of Otter's keys here; {hint}")
 
 
-def _code_slips(cell: MasterCell, *, stripped: bool) -> Iterator[OttermarkError]:
-    lines = cell.source.split("\n")
-    if not stripped and _ANY_MARK.search(cell.source):
+def _handed_out_slips(cell: MasterCell) -> Iterator[OttermarkError]:
+    """For the cells in which Otter looks for no SOLUTION comment."""
+    if cell.kind == "code" and _MEANT_AS_MARK.search(cell.source):
         yield cell.error(
             "a SOLUTION comment works only between the raw cells '# BEGIN SOLUTION' and "
             "'# END SOLUTION', so this answer would be handed out."
         )
-    if not stripped:
-        return
+    elif cell.kind == "markdown" and cell.block != "solution" and _IN_PROSE.search(cell.source):
+        yield cell.error(
+            "'# SOLUTION' does nothing in a Markdown cell, so this would be handed out. "
+            "Put the cell in a solution block."
+        )
+    elif cell.kind == "raw" and cell.block == "solution" and cell.source.strip():
+        yield cell.error(
+            "Otter hands out a raw cell even from a solution block. Make it Markdown or code."
+        )
+
+
+def _comment_slips(master: Master, cell: MasterCell, *, stripped: bool) -> Iterator[OttermarkError]:
+    if word := otter_adapter.unpaired_comments(cell.source, in_solution=stripped):
+        yield cell.error(
+            f"'# BEGIN {word}' and '# END {word}' must come in pairs, each alone on its line."
+        )
+    if re.search(r"# BEGIN PLUGIN( EXPORT)?\s*$", cell.source, re.MULTILINE):
+        yield cell.error("Ottermark does not support Otter's plugins: remove the PLUGIN block.")
+    # Outside any question, some courses write "# HIDDEN" above their imports.
+    headed = cell.question and _TEST_MARK.search(cell.source.strip().partition("\n")[0])
+    if cell.kind == "code" and (headed or (master.expect_is_ours and is_check(cell.source))):
+        yield cell.error(
+            "this test would be handed out and never counted. Put it between the raw cells "
+            "'# BEGIN TESTS' and '# END TESTS'."
+        )
+
+
+def _solution_slips(cell: MasterCell) -> Iterator[OttermarkError]:
+    lines = cell.source.split("\n")
+    if _ABOVE_ITS_LINE.search(_BLOCK.sub("# block", cell.source)):
+        yield cell.error(
+            "'# SOLUTION' blanks only the line that it ends, so the answer below it would be "
+            "handed out."
+        )
     for number, line in enumerate(lines, 1):
         if _NEAR_MARK.search(line) and not _ANY_MARK.search(line):
             yield cell.error(
                 f"Otter does not see the comment on line {number}, so the answer would be handed "
                 "out. Write '# SOLUTION', '# BEGIN SOLUTION' or '# END SOLUTION' just so."
             )
-    marks = [mark for line in lines for mark in re.findall(r"# (BEGIN|END) SOLUTION", line)]
-    if marks != ["BEGIN", "END"] * (len(marks) // 2):
-        yield cell.error("its '# BEGIN SOLUTION' and '# END SOLUTION' comments do not pair up.")
+        elif "# BEGIN SOLUTION" in line and not line.lstrip().startswith("# BEGIN SOLUTION"):
+            yield cell.error(f"'# BEGIN SOLUTION' must stand alone, just so, on line {number}.")
     for first, last in _statements(cell.source):
         before = "\n".join(lines[: first - 1])
         in_block = before.count("# BEGIN SOLUTION") > before.count("# END SOLUTION")

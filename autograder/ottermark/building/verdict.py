@@ -1,36 +1,37 @@
 """Holds the build to its two gradings: full marks for the solution, and none for the blank."""
 
+import re
 from collections.abc import Iterator
 from textwrap import indent
 
+from ottermark.building import environment
 from ottermark.building.draft import Draft
+from ottermark.building.master import MasterCell
 from ottermark.errors import OttermarkError
-from ottermark.records.result import Failure, Result
+from ottermark.records.manifest import Question
+from ottermark.records.result import CaseResult, Failure, Result
 
 
 def solution_problems(draft: Draft, result: Result) -> Iterator[OttermarkError]:
     if not result.questions and result.status != "ok":
         yield OttermarkError(f"The solution could not be graded. {result.cause}")
-    causes = {question.cause for question in result.questions if question.cause}
-    for failure in filter(causes.__contains__, result.failures):
+    for failure in dict.fromkeys(each.cause for each in result.questions if each.cause):
         yield _in_master(draft, failure)
     for question in result.questions:
         for case in question.cases:
             if case.outcome != "passed" and not question.cause:
-                cell = draft.views.case_cells[case.name]
-                account = (
-                    case.detail if case.message in case.detail else f"{case.message}\n{case.detail}"
-                )
-                what = (
-                    "this check is broken"
-                    if case.outcome == "fault"
-                    else "the solution fails this check"
-                )
-                if "Expected:\n    nothing" in account and not cell.node.get("outputs"):
-                    account += (
-                        "\nA plain test expects the output saved under it: run the cell and save."
-                    )
-                yield cell.error(f"{what}.\n{indent(account.strip(), '    ')}")
+                yield _failed_check(draft.views.case_cells[case.name], case)
+
+
+def _failed_check(cell: MasterCell, case: CaseResult) -> OttermarkError:
+    if case.outcome == "fault":
+        # The frames above the check's own are ours.
+        account = re.sub(r'(?s)^Traceback.*?(?=  File "<check)', "", case.detail)
+        return cell.error(f"this check is broken.\n{indent(account.rstrip(), '    ')}")
+    account = case.detail if case.message in case.detail else f"{case.message}\n{case.detail}"
+    if "Expected:\n    nothing" in account and not cell.node.get("outputs"):
+        account += "\nA plain test expects the output saved under it: run the cell and save."
+    return cell.error(f"the solution fails this check.\n{indent(account.strip(), '    ')}")
 
 
 def blank_problems(draft: Draft, result: Result) -> Iterator[OttermarkError]:
@@ -46,18 +47,40 @@ def blank_problems(draft: Draft, result: Result) -> Iterator[OttermarkError]:
 def notes(draft: Draft, solution: Result, blank: Result) -> Iterator[str]:
     """What the author should know, though Otter would let it pass too."""
     yield from draft.config.notes
+    yield from environment.notes(draft.config.requirements)
     for failure in solution.failures:
         yield str(_in_master(draft, failure))
     if free := [question.name for question in blank.questions if question.score]:
         yield f"The blank handout earns points from the plain tests of {', '.join(free)}."
-    for question in draft.manifest.questions:
-        tests = [cell for cell in draft.master.kept("tests") if cell.question == question.name]
-        if len(tests) > len(question.cases):
-            yield f"Two test functions of {question.name} have one name, so only the last counts."
+    questions = {question.name: question for question in draft.manifest.questions}
+    for start in draft.master.marked("begin question"):
+        yield from _question_notes(draft, start, questions.get(start.question))
+
+
+def _question_notes(draft: Draft, start: MasterCell, question: Question | None) -> Iterator[str]:
+    name, settings = start.question, start.settings()
+    points, manual = settings.get("points"), settings.get("manual")
+    cells = [cell for cell in draft.master.kept() if cell.question == name]
+    answers = [cell for cell in cells if cell.block == "solution"]
+    if answers and all(cell.kind == "code" and "SOLUTION" not in cell.source for cell in answers):
+        yield f"The solution of {name} has no SOLUTION comment, so all of it is handed out."
+    if question is None:
+        if not manual:
+            yield f"{name} has no tests and is not 'manual: true', so it earns no points."
+        return
+    if manual and points and question.possible:
+        yield f"{name} has tests and is marked by hand too, so it earns its points twice."
+    if sum(cell.block == "tests" for cell in cells) > len(question.cases):
+        yield f"Two test functions of {name} have one name, so only the last counts."
+    if isinstance(points, int | float) and not manual and round(points, 5) != question.possible:
+        yield f"{name} is worth {question.possible:g}, the sum of its tests, and not {points:g}."
 
 
 def _in_master(draft: Draft, failure: Failure) -> OttermarkError:
     origin = draft.views.origins[int(failure.cell.removeprefix("cell ")) - 1]
     line = f" at `{failure.code}`" if failure.code else ""
-    problem = f"the solution fails{line}: {failure.message}"
+    message, advised, _ = failure.message.partition(". The grader ")  # The rest is for students.
+    if advised or message.startswith("FileNotFoundError"):
+        message += ". List the master's own data and modules under 'files' in ASSIGNMENT CONFIG."
+    problem = f"the solution fails{line}: {message}"
     return origin.error(problem) if origin else OttermarkError(problem)

@@ -19,6 +19,7 @@ from ottermark.records.manifest import HandoutCell, Question, WrittenQuestion
 # Cells carry their index in the master through Otter, which sees only a stub for each check.
 _ORIGIN = "ottermark_origin"
 _STUB = re.compile(r"\bottermark_check_(\d+)\b")
+_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _RUBRIC = re.compile(r"\s*[#*_\s]*rubric\b[*_:.\s]*?(?:\n|[*_:]+ )", re.IGNORECASE)
 
 
@@ -30,7 +31,7 @@ class Views:
         self.otter = _transform(master, config)
         self.handout, self.solution = self.otter.handout, self.otter.solution
         self.origins = self._take_origins(self.solution)
-        self._handout_origins = self._take_origins(self.handout)
+        self.handout_origins = self._take_origins(self.handout)
         self.case_cells: dict[str, MasterCell] = {}
         self._leave_form_checks_unpaid()
         try:
@@ -63,7 +64,10 @@ class Views:
             origins.append(origin := None if index is None else self._master.cells[index])
             cell.source = "".join(cell.source)
             question = origin.question if origin else question
-            cell.id = (origin and origin.node.get("id")) or _digest(question, cell.source)
+            own = str(origin.node.get("id") or "") if origin else ""
+            cell.id = own if _ID.fullmatch(own) else _digest(question, cell.source)
+            if "tags" in cell.metadata:
+                cell.metadata.tags = list(dict.fromkeys(cell.metadata.tags))
             while cell.id in taken:
                 cell.id = _digest(cell.id)
             taken.add(cell.id)
@@ -129,7 +133,7 @@ class Views:
             )
 
     def _span(self, start: MasterCell) -> tuple[int, int]:
-        origins, cells = self._handout_origins, self.handout.cells
+        origins, cells = self.handout_origins, self.handout.cells
         own = [n for n, cell in enumerate(origins) if cell and cell.question == start.question]
         if not own:
             raise start.error("this written question has no prompt.")
@@ -151,10 +155,12 @@ def _transform(master: Master, config: Config) -> otter_adapter.Transformed:
             continue
         node = deepcopy(cell.node)
         node.metadata[_ORIGIN] = index
-        if cell.block == "tests" and cell.kind == "code" and not cell.ignored:
+        if cell.kind == "code":
             node.setdefault("outputs", [])
+            node.execution_count = None
+        if cell.block == "tests" and cell.kind == "code" and not cell.ignored:
             header, body = otter_adapter.split_test(cell.source)
-            if is_check(body):
+            if master.expect_is_ours and is_check(body):
                 node.source = "\n".join([*header, f"def ottermark_check_{index}(): pass"])
                 node.outputs = []
         notebook.cells.append(node)
@@ -163,13 +169,14 @@ def _transform(master: Master, config: Config) -> otter_adapter.Transformed:
     except otter_adapter.UnreadableTest as error:
         node, reason = error.args
         cell = master.cells[node.metadata[_ORIGIN]]
-        raise cell.error(f"Otter cannot read this test: {str(reason).splitlines()[0]}") from error
+        summary = str(reason).partition("\n")[0]
+        raise cell.error(f"Otter cannot read this test: {summary.rstrip('.:')}.") from error
     except Exception as error:
         raise OttermarkError(f"Otter cannot read it: {error}") from error
 
 
 def _is_answer(cell: NotebookNode) -> bool:
-    return otter_adapter.ANSWER_CELL_TAG in cell.metadata.get("tags", ())
+    return not otter_adapter.ANSWER_TAGS.isdisjoint(cell.metadata.get("tags", ()))
 
 
 def _as_markdown(cell: MasterCell) -> str:

@@ -10,6 +10,12 @@ from typing import Any
 from .wording import count
 
 _STILL = "Still to be checked after you submit: "
+# All but the failed example, what it gave, and the last line of its traceback.
+_DOCTEST_NOISE = re.compile(
+    r"\A❌ .*\n(?:Trying:(?s:.*?)(?=Failed example:))?|^Trying:(?s:.*)"
+    r"|^ {4}Traceback \(most recent call last\):\n(?: {6}.*\n)*",
+    re.MULTILINE,
+)
 
 # By Otter's result and the index of the case. They are kept out of the result, which Otter pickles.
 _notes: "weakref.WeakKeyDictionary[Any, dict[int, str]]" = weakref.WeakKeyDictionary()
@@ -62,7 +68,7 @@ def _summary(result: Any) -> tuple[str, list[tuple[bool, str, str]], str]:
             message, output = authors or f"{case.name} passed.", ""
         else:
             message = authors or f"{case.name} failed."
-            output = (outcome.message or "").removeprefix("❌ Test case failed\n")
+            output = _DOCTEST_NOISE.sub("", outcome.message or "").rstrip()
         lines.append((outcome.passed, message, output))
     # A check with partial credit is several cases, which all have one message.
     failed = {message for passed, message, _ in lines if not passed}
@@ -82,14 +88,15 @@ def _as_html(result: Any) -> str:
     colour = "#2e8540" if result.passed_all else "#d93025"
     cases = "".join(
         f"<div>{'✓' if passed else '✗'} {_with_code(message)}</div>"
-        + (f"<pre>{html.escape(output)}</pre>" if output else "")
+        + (f"<pre style='margin-left: 1.5em'>{html.escape(output)}</pre>" if output else "")
         for passed, message, output in lines
     )
     # The classes keep MathJax from reading a dollar sign in an answer as mathematics.
     return (
         '<div class="tex2jax_ignore mathjax_ignore" '
         f'style="border-left: 4px solid {colour}; padding: 0.3em 0.8em; line-height: 1.6">'
-        f"<strong>{html.escape(heading)}</strong>{cases}<div><em>{last}</em></div></div>"
+        f"<strong>{html.escape(heading)}</strong>{cases}"
+        f"<div><em>{html.escape(last)}</em></div></div>"
     )
 
 

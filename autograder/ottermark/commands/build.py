@@ -36,7 +36,8 @@ def command(masters: tuple[Path, ...], output: Path) -> None:
         written = (
             f" and {built.written_possible:g} to mark by hand" if built.written_possible else ""
         )
-        click.echo(f"Built {built.bundle.parent}: {built.possible:g} points autograded{written}.")
+        points = "1 point" if built.possible == 1 else f"{built.possible:g} points"
+        click.echo(f"Built {built.bundle.parent}: {points} autograded{written}.")
         for note in built.notes:
             click.echo(f"  Note: {note}")
 

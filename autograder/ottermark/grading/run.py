@@ -4,7 +4,8 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -28,6 +29,7 @@ def grade(
     *,
     jobs: int | None = None,
     cell_timeout: float | None = None,
+    scheduler: str | None = None,
     unconfined: bool = False,
     course: str | PathLike[str] | None = None,
     forget: Iterable[str] = (),
@@ -47,10 +49,12 @@ def grade(
         output: The folder for the gradebook, grades.csv, report.html and the students' files.
         jobs: How many submissions run at once. The default is one for each core.
         cell_timeout: The seconds that a cell may take, in place of the assignment's own limit.
+        scheduler: The address of a Dask scheduler, on whose workers to grade.
         unconfined: Run students' code with your own rights, where it cannot be confined.
         course: The folder whose settings hold the late rule, if the bundle is not inside it.
         forget: Keys of students from earlier runs whose rows were made by mistake, to remove.
-        announce: Called with the protections in force, before any student's code runs.
+        announce: Called with the protections in force, before any student's code runs, and
+            with those of each worker that joins a cluster later.
 
     Raises:
         OttermarkError: If the run cannot start or go on. No one submission causes this.
@@ -72,20 +76,27 @@ def grade(
             Recorder.start(output, opened.manifest, opened.digest, unplaced=unplaced)
         )
 
+        def say(text: str) -> None:
+            if announce is not None:
+                with tqdm.external_write_mode():
+                    announce(text)
+
         @contextmanager
         def start_engine() -> Iterator[Runner]:
-            from ottermark.engine import Engine
+            notes: list[str] = []
+            if not opened.manifest.handout:
+                from ottermark.grading import undeclared
 
-            with Engine(
+                undeclared.require_imported(opened, download.entries)
+                notes += undeclared.other_versions(opened.manifest)
+            with _engine(scheduler, say)(
                 opened,
                 jobs=jobs,
                 cell_timeout=cell_timeout,
                 unconfined=unconfined,
                 private=[path.resolve() for path in (bundle, submissions, output)],
             ) as engine:
-                if announce is not None:
-                    with tqdm.external_write_mode():
-                        announce(engine.protections)
+                say("\n".join([engine.protections, *notes]))
                 yield engine
 
         template = Receipt(
@@ -106,6 +117,21 @@ def grade(
                 for _ in tqdm(steps, "Grading", batch.size, leave=False, disable=quiet, unit=""):
                     pass
         return _summarise(book, download, batch, charged, started)
+
+
+def _engine(
+    scheduler: str | None, say: Callable[[str], None]
+) -> Callable[..., AbstractContextManager[Runner]]:
+    if scheduler is None:
+        from ottermark.engine import Engine
+
+        return Engine
+    from ottermark.engine.cluster_environment import require_dask
+
+    require_dask()
+    from ottermark.engine.cluster import ClusterEngine
+
+    return partial(ClusterEngine, scheduler=scheduler, announce=say)
 
 
 @contextmanager
@@ -154,9 +180,12 @@ def _summarise(
     earlier = book.take_earlier_scores()
     moves: list[Move] = []
     absent, attention, to_mark = [], {}, 0
+    causes: Counter[str] = Counter()
     for each in book.grades():
         key = each.student.key
         statuses[each.result.status] += 1
+        lost = [q for q in each.result.questions if q.outcome in ("error", "timeout")]
+        causes.update({question.cause.message for question in lost if question.cause})
         moves += score_moves(earlier.get(key, {}), each)
         if key in charged and charged[key] != each.penalty_points:
             moves.append(Move(key, None, charged[key], each.penalty_points))
@@ -178,5 +207,8 @@ def _summarise(
         unplaced=book.unplaced,
         answers_to_mark=to_mark,
         warnings=tuple(doubts(book)),
+        shared_errors={
+            text: n for text, n in sorted(causes.items()) if n > max(1, statuses.total() / 2)
+        },
         seconds=time.monotonic() - started,
     )

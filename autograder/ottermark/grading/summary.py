@@ -48,6 +48,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     unplaced: tuple[str, ...]
     answers_to_mark: int
     warnings: tuple[str, ...]
+    # How many students lost points to each error that most of the class met.
+    shared_errors: dict[str, int] = {}
 
     @property
     def students(self) -> int:
@@ -72,6 +74,10 @@ class Summary(Struct, frozen=True, kw_only=True):
         if len(concerns) > _SHOWN:
             concerns[_SHOWN:] = [f"and {len(concerns) - _SHOWN} more, in the notes of {GRADES}"]
         yield from _section("Needing a person", concerns)
+        yield from _section(
+            "Most of the class lost points to an error that may not be their fault",
+            [f"{_count(n, 'student')}: {text}" for text, n in self.shared_errors.items()],
+        )
         yield from _section("Late work", self.warnings)
         yield ""
         yield f"Grades: {self.output / GRADES}"

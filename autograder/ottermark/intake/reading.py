@@ -1,5 +1,6 @@
 """Putting a submission together from the files that a student sent."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -38,12 +39,22 @@ def submission_from_notebook(
     return _assemble(identity, manifest, {}, [])
 
 
+def is_read_by_tests(file_name: str, manifest: Manifest) -> bool:
+    """Whether a plain test may open or import the graded file, which Otter leaves beside it."""
+    stem = file_name.removesuffix(".py")
+    clue = re.compile("ipynb" if stem == file_name else rf"\b{re.escape(stem)}\b")
+    cases = (case for question in manifest.questions for case in question.cases)
+    return any(case.kind != "expect" and clue.search(case.source) for case in cases)
+
+
 def _own_files(found: Found, manifest: Manifest) -> dict[str, bytes]:
     """The files in and below the document's folder, less any that the staff's would replace."""
     prefix = found.file.name.removesuffix(found.file.base_name)
     taken = {*manifest.files, found.file.base_name}
     folders = {folder for name in manifest.files for folder in folders_above(name)}
     files = {}
+    if (own := found.file.base_name) not in manifest.files and is_read_by_tests(own, manifest):
+        files[own] = found.file.read()
     for file in found.neighbours:
         name = file.name.removeprefix(prefix)
         above = folders_above(name)

@@ -1,6 +1,5 @@
 """Scores plain Otter tests from what the worker saw when it ran them."""
 
-import ast
 import doctest
 import re
 from textwrap import indent
@@ -41,13 +40,11 @@ class Doctest:
 class TestFunction:
     def __init__(self, case: Case) -> None:
         self._case = case
-        function = ast.parse(case.source).body[-1]
-        assert isinstance(function, ast.FunctionDef)
-        self._name = function.name
 
     def run(self, session: Session) -> Verdict:
         source = self._case.source
-        runs = session.request(Tested, "function", source=source, name=self._name).runs
+        question = self._case.name.rpartition(" - ")[0]
+        runs = session.request(Tested, "function", source=source, question=question).runs
         if len(runs) != 1:
             session.garbled()
         if (raised := runs[0].raised) is None:

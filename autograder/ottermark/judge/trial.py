@@ -11,12 +11,14 @@ from pathlib import Path
 import msgspec
 
 from ottermark.checks.verdicts import Verdict
+from ottermark.intake.document import checks_called
 from ottermark.judge import scoring
 from ottermark.judge.assignment import Assignment
 from ottermark.judge.budget import Budget, Stopped
 from ottermark.judge.causes import FailedCell, cause_of, root_of, with_advice
 from ottermark.judge.replies import CellError, Check, Done, tidy
 from ottermark.judge.session import Bench, Session
+from ottermark.judge.watch import Crowded
 from ottermark.judge.written import written_answers
 from ottermark.records.job import Order, Output, Report
 from ottermark.records.manifest import Case, Question
@@ -34,12 +36,15 @@ class Trial:
         self._manifest = assignment.manifest
         self._submission = order.job.submission
         self._questions = {question.name: question for question in self._manifest.questions}
+        # The handout's check cells, a third of all cells, need not go to the worker and back.
+        self._lone_checks = {f'grader.check("{name}")': q for name, q in self._questions.items()}
         self._budget = Budget(order.limits)
         self._shown = {index for cells in self._submission.written.values() for index in cells}
         # What took a worker down: each cell's first such statement, and each case at a position.
         self._cut: dict[int, tuple[int, Failure]] = {}
         self._fatal: dict[tuple[int, str], Stopped] = {}
         self._blamed: Stopped | None = None
+        self._inspecting = False
         self._failed: dict[int, FailedCell] = {}
         self._judged: dict[str, tuple[QuestionResult, int]] = {}
         self._outputs: dict[int, list[Output]] = {}
@@ -80,21 +85,31 @@ class Trial:
         self._session.begin(self._order.job.seed)
         places, end = self._submission.places, len(self._submission.cells)
         due = defaultdict(list)
-        for name in sorted(self._questions):
-            due[min(places[name].after, end)].append(name)
+        # Otter checks what is left over in the order of the tests' file names.
+        names = sorted(self._questions, key=lambda name: f"{name}.py")
+        for name in names:
+            if not places[name].inferred or self._questions[name].place is not None:
+                due[min(places[name].after, end)].append(name)
+        seeded, guessed = self._manifest.otter.seed is not None, set()
         self._checked: dict[str, int] = {}
         for position, cell in enumerate((_NO_CELL, *self._submission.cells)):
-            if cell.kind == "code" and cell.source.strip():
+            if lone := self._lone_checks.get(cell.source) if cell.kind == "code" else None:
+                self._reseed()
+                self._check(lone, position)
+            elif cell.kind == "code" and (cell.source.strip() or (seeded and position)):
                 self._run_cell(position - 1, cell)
             for name in due[position]:
-                if name not in self._checked or (
-                    self._checked[name] < position and not places[name].inferred
-                ):
+                # Any other check here is one in the cell's metadata, which Otter always runs.
+                unsure = places[name].inferred or name in checks_called(cell.source)
+                if name not in self._checked or (self._checked[name] < position and not unsure):
                     self._reseed()
                     self._check(self._questions[name], position)
-        for name in sorted(self._questions):
+                    guessed |= {name} if unsure else set()
+        for name in names:
+            if name not in self._checked:
+                self._check(self._questions[name], end)
             result, position = self._judged[name]
-            if places[name].inferred and position < end and result.outcome != "passed":
+            if name in guessed and position < end and result.outcome != "passed":
                 self._check(self._questions[name], end)
                 if (self._judged[name][0].score or 0) <= (result.score or 0):
                     self._judged[name] = result, position
@@ -105,7 +120,7 @@ class Trial:
         try:
             done = Done() if stop == 0 else self._execute(index, cell, stop)
         except Stopped as stopped:
-            if stopped is not self._blamed:
+            if stopped is not self._blamed and self._is_to_blame(stopped):
                 statement, line = self._session.progress()
                 failure = _failure(cell, line, stopped)
                 self._cut[index] = statement if stop is None else min(statement, stop - 1), failure
@@ -130,11 +145,20 @@ class Trial:
                 if question := self._questions.get(reply.question):
                     self._check(question, index + 1)
                 reply = self._session.exchange("resume")
+            if self._inspecting:
+                self._session.inspect()
         if not isinstance(reply, Done):
             self._session.garbled()
         self._proven.add((index, ""))
         self._slowest = max(self._slowest, time.monotonic() - started)
         return reply if show else Done(error=reply.error)
+
+    def _is_to_blame(self, stopped: Stopped) -> bool:
+        """To learn which step left too much behind, run again and look after every one."""
+        if isinstance(stopped, Crowded) and not self._inspecting:
+            self._inspecting = True
+            return False
+        return True
 
     def _reseed(self) -> None:
         """Otter seeds before every cell, and so before each check, which is a cell to it."""
@@ -160,8 +184,12 @@ class Trial:
                 verdict = self._assignment.judge(
                     case, self._session, seconds, self._order.job.rehearsal
                 )
+                if self._inspecting:
+                    self._session.inspect()
         except Stopped as stopped:
-            self._blamed = self._fatal[position, case.name] = stopped
+            self._blamed = stopped
+            if self._is_to_blame(stopped):
+                self._fatal[position, case.name] = stopped
             raise
         self._proven.add((position, case.name))
         if verdict.credits:

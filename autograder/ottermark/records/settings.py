@@ -21,6 +21,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="
     gradescope_timeout: Seconds = 600
     memory_mb: Annotated[int, msgspec.Meta(ge=64)] | None = None
     network: bool = False
+    # Libraries that a stock Otter bundle lists or imports, and that grading does not need.
+    do_without: tuple[str, ...] = ()
     late: LatePolicy = LatePolicy()
 
 

@@ -30,6 +30,7 @@ class Child:
         self._namespace = shell.user_ns
         self._answerer = Answerer(self._namespace, shell.explain)
         self._in_cell = False
+        self._test_file = plain_tests.TestFile()
 
     def settle(self, folder: Path) -> None:
         """Make ``folder`` the student's working folder, as it would be in Jupyter."""
@@ -40,7 +41,11 @@ class Child:
         libraries = (n for n, path in enumerate(sys.path) if path.endswith("-packages"))
         sys.path.insert(next(libraries, 0), "")
         sys.path.append(os.getcwd())
-        own = {name.removesuffix(".py") for name in os.listdir() if name.endswith(".py")}
+        own = {
+            name.removesuffix(".py")
+            for name in os.listdir()
+            if name.endswith(".py") or os.path.isfile(f"{name}/__init__.py")
+        }
         for shadowed in (own & sys.modules.keys()) - _NEVER_SHADOWED:
             for name in [name for name in sys.modules if name.partition(".")[0] == shadowed]:
                 del sys.modules[name]
@@ -115,8 +120,8 @@ class Child:
         runs = plain_tests.run_examples(sources, self._namespace, self._shell.explain)
         return {"kind": "tested", "runs": runs}
 
-    def _function(self, source: str, name: str) -> dict[str, Any]:
-        run = plain_tests.run_function(source, name, self._namespace, self._shell.explain)
+    def _function(self, source: str, question: str) -> dict[str, Any]:
+        run = self._test_file.run(source, question, self._namespace, self._shell.explain)
         return {"kind": "tested", "runs": [run]}
 
     def _snapshot(self, seconds: float) -> dict[str, Any]:

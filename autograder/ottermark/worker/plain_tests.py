@@ -1,5 +1,6 @@
 """Runs plain Otter tests beside the student's objects, and reports what happened, not a score."""
 
+import ast
 import inspect
 import io
 import sys
@@ -40,19 +41,35 @@ def run_examples(
         sys.displayhook = hook
 
 
-def run_function(
-    source: str, name: str, namespace: dict[str, Any], explain: Explain
-) -> dict[str, Any]:
-    """Call a test function with the student's values for its parameters, as Otter does."""
+class TestFile:
+    """The test functions of the check in progress. As in Otter, they share their file's globals."""
 
-    def call() -> None:
-        module: dict[str, Any] = {}
-        exec(compile(source, _TEST, "exec"), module)
-        test = module[name]
-        names = inspect.signature(test).parameters
-        test(**{each: namespace if each == "env" else namespace.get(each) for each in names})
+    def __init__(self) -> None:
+        self._question = ""
+        self._module: dict[str, Any] = {}
+        self._called: set[str] = set()
 
-    return _attempt(call, explain)
+    def run(
+        self, source: str, question: str, namespace: dict[str, Any], explain: Explain
+    ) -> dict[str, Any]:
+        """Call the function that ends ``source``, with the student's values for its parameters."""
+
+        def call() -> None:
+            statements = ast.parse(source).body
+            function = statements[-1]
+            assert isinstance(function, ast.FunctionDef)
+            if question == self._question and function.name not in self._called:
+                statements = [function]
+            else:
+                self._question, self._module, self._called = "", {}, set()
+            exec(compile(ast.Module(statements, []), _TEST, "exec"), self._module)
+            self._question = question
+            self._called.add(function.name)
+            test = self._module[function.name]
+            names = inspect.signature(test).parameters
+            test(**{each: namespace if each == "env" else namespace.get(each) for each in names})
+
+        return _attempt(call, explain)
 
 
 def _attempt(step: Callable[[], None], explain: Explain) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """IPython's own shell, made to run a student's cells with nobody at the keyboard."""
 
 import ast
+import re
 import subprocess
 import sys
 import traceback
@@ -12,6 +13,7 @@ from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.formatters import DisplayFormatter
+from IPython.core.inputtransformer2 import TransformerManager
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
@@ -27,6 +29,7 @@ _SKIPPED = """
     matplotlib micromamba more pdb pip qtconsole uv xmode
 """.split()  # noqa: SIM905
 _MAY_FAIL = ("load_ext", "reload_ext")
+_MAY_BE_MAGIC = re.compile(r"[%?]|!(?!=)|^\s*[,;/]", re.MULTILINE)
 _FIGURES = "ottermark.worker.figures"
 _MAX_MESSAGE = 600
 
@@ -47,6 +50,12 @@ class _Compiler(CachingCompiler):
         # A second piece from the same cell is the body below a %%magic.
         self.origin = (label, first_line + dropped + 1)
         return name
+
+
+class _Transformer(TransformerManager):
+    def do_token_transforms(self, lines: list[str]) -> Any:
+        # Tokenizing in Python costs more than most cells do, and only a magic needs it.
+        return super().do_token_transforms(lines) if _MAY_BE_MAGIC.search("".join(lines)) else lines
 
 
 class _Formatter(DisplayFormatter):
@@ -96,6 +105,7 @@ class Shell(InteractiveShell):
         config = Config({"HistoryManager": {"enabled": False}})
         return cls.instance(
             config=config,
+            input_transformer_manager=_Transformer(),
             compiler_class=_Compiler,
             displayhook_class=_Hook,
             display_pub_class=_Publisher,
@@ -114,6 +124,8 @@ class Shell(InteractiveShell):
         self._compiler.origin = origin
         self._statements = None
         self._running = 0
+        # Tests may read `In`. IPython's full history would also format every traceback.
+        self.user_ns_hidden["In"].append(source)
         result = self.run_cell(source)
         error: BaseException | None = result.error_before_exec or result.error_in_exec
         return error
@@ -161,6 +173,11 @@ class Shell(InteractiveShell):
             self._progress(self._running, offset + self._statements[self._running].lineno)
             self._running += 1
         return await super().run_code(code_obj, result, async_=async_)
+
+    def should_run_async(self, raw_cell: str, **options: Any) -> bool:
+        # IPython finds out by compiling the cell an extra time.
+        maybe = "await" in raw_cell or "async" in raw_cell
+        return maybe and super().should_run_async(raw_cell, **options)
 
     def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
         if magic_name == "debug":

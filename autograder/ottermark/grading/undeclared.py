@@ -1,0 +1,92 @@
+"""Finds the libraries that a stock Otter bundle needs and does not list, before anyone is graded.
+
+Such a bundle holds no notebook, so the class's own submissions tell what the handout imported.
+"""
+
+import doctest
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib import util
+from pathlib import PurePosixPath
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from ottermark.bundle import FILES, Bundle
+from ottermark.engine.libraries import find_library, require_libraries
+from ottermark.errors import OttermarkError
+from ottermark.imports import packages_in
+from ottermark.intake import read_submission
+from ottermark.library_names import KNOWN_AS, install_command
+from ottermark.lms.downloads import Entry
+from ottermark.records.manifest import Manifest
+from ottermark.records.submission import Submission
+
+_SAMPLE = 15
+# These exist only in the hosted Jupyter of Colab or JupyterLite.
+_HOSTED = re.compile(r"^.*\b(google\.colab|piplite|micropip|pyodide)\b.*$", re.MULTILINE)
+_WRITTEN = re.compile(r"(\w+)\.py\b")
+
+
+def require_imported(bundle: Bundle, entries: Sequence[Entry]) -> None:
+    """Stop if the tests, the support files or most of the class import what is not installed."""
+    manifest = bundle.manifest
+    require_libraries(manifest.requirements)
+    sample = list(_sample(entries, manifest))
+    counts: Counter[str] = Counter()
+    files = [*manifest.files]
+    for submission in sample:
+        code = [_HOSTED.sub("", cell.source) for cell in submission.cells if cell.kind == "code"]
+        counts.update({name for source in code for name in packages_in(source, optional=False)})
+        files += [submission.file_name, *submission.files, *_WRITTEN.findall("\n".join(code))]
+    # What one student alone imports is their own affair, and no reason for staff to install it.
+    wanted = {name for name, count in counts.items() if count > max(1, len(sample) / 2)}
+    wanted |= {name for code in _staff_code(bundle) for name in packages_in(code, optional=False)}
+    own = {part.removesuffix(".py") for name in files for part in PurePosixPath(name).parts}
+    waived = set(map(canonicalize_name, manifest.settings.do_without))
+    missing = sorted(
+        KNOWN_AS.get(name, name)
+        for name in wanted - own - sys.stdlib_module_names - {"__main__"}
+        if util.find_spec(name) is None
+        and waived.isdisjoint(map(canonicalize_name, (name, KNOWN_AS.get(name, name))))
+    )
+    if missing:
+        raise OttermarkError(
+            f"This assignment imports {', '.join(missing)}, which this Python lacks; run: "
+            f"{install_command(missing)}\nIf that is a file of your own, add it to the bundle's "
+            "files. If grading does not need it, list it under do-without in [tool.ottermark]."
+        )
+
+
+def other_versions(manifest: Manifest) -> Iterator[str]:
+    for each in map(Requirement, manifest.requirements):
+        installed = find_library(each.name)
+        if installed and not each.specifier.contains(installed.version, prereleases=True):
+            yield (
+                f"The bundle asks for {each} and this Python has {installed.version}, so scores "
+                f"may differ; to match it, run: {install_command([str(each)])}"
+            )
+
+
+def _sample(entries: Sequence[Entry], manifest: Manifest) -> Iterator[Submission]:
+    for entry in entries[:: max(1, len(entries) // _SAMPLE)]:
+        with suppress(Exception):  # Its own row will say why it cannot be read.
+            yield read_submission(entry.files, manifest)
+
+
+def _staff_code(bundle: Bundle) -> Iterator[str]:
+    for question in bundle.manifest.questions:
+        for case in question.cases:
+            if case.kind != "doctest":
+                yield case.source
+                continue
+            with suppress(ValueError):
+                yield from (
+                    each.source for each in doctest.DocTestParser().get_examples(case.source)
+                )
+    for name in bundle.manifest.files:
+        if name.endswith(".py"):
+            yield (bundle.root / FILES / name).read_text(encoding="utf-8-sig", errors="replace")

@@ -1,0 +1,116 @@
+"""What ``grade`` refuses in a stock bundle, and where it differs from Otter on purpose."""
+
+import pytest
+
+import ottermark
+from masters import scores, write_notebook
+from ottermark.bundle import open_bundle
+from ottermark.grading.undeclared import other_versions, require_imported
+from ottermark.lms.downloads import open_download
+from stock_otter import doctests, our_results, write_bundle
+
+TESTS = {"q1": doctests("q1", ">>> x\n1")}
+FUNCTIONS = "from otter.test_files import test_case\nOK_FORMAT = False\nname = 'q1'\n"
+
+
+def environment(*pip, conda=()):
+    return {"environment.yml": f"dependencies: {[*conda, {'pip': list(pip)}]}"}
+
+
+def write_class(folder, *first_cells):
+    for number, cell in enumerate(first_cells):
+        write_notebook(folder / "class" / f"student-{number}.ipynb", f"{cell}\nx = 1")
+    return folder / "class"
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        ({"config": {"lang": "r"}}, "in R"),
+        ({"others": {"tests/q2.R": ""}}, "in R"),
+        ({"config": {"grade_from_log": True}}, "grading from the log"),
+        ({"config": {"plugins": ["a.B"]}}, "Otter's plugins"),
+        ({"config": {"token": "made-up"}}, "PDF upload"),
+        ({"config": {"course_id": 1, "assignment_id": 2}}, "PDF upload"),
+        ({"config": {"seed": "one"}}, r"not valid.*seed"),
+        ({"others": {"otter_config.json": "{"}}, "cannot be read"),
+        ({"others": {"environment.yml": "dependencies: 3"}}, "cannot be read"),
+        ({"tests": {}}, "holds no tests"),
+        ({"tests": {"q1": "test = {}"}}, r"tests/q1.py cannot be read.*OK_FORMAT"),
+        ({"tests": {"q1": FUNCTIONS + "a = test_case()(lambda: 1)"}}, "top-level def"),
+        ({"tests": {"q1": FUNCTIONS + "import absent_one"}}, r"pip install .*absent_one$"),
+        ({"others": environment("absent-one>=2")}, r"pip install .*'absent-one>=2'$"),
+        ({"others": {"requirements.txt": "absent-one"}}, r"pip install .*absent-one$"),
+    ],
+)
+def test_what_cannot_be_graded_as_otter_would_is_refused(tmp_path, parts, message):
+    bundle = write_bundle(tmp_path / "hw.zip", **{"tests": TESTS} | parts)
+    with pytest.raises(ottermark.OttermarkError, match=message):
+        ottermark.grade(bundle, write_class(tmp_path, ""), tmp_path / "graded")
+    assert not (tmp_path / "graded" / "grades.csv").exists()
+
+
+def test_a_library_that_only_the_class_imports_stops_the_run(tmp_path):
+    bundle = write_bundle(tmp_path / "hw.zip", TESTS)
+    work = write_class(tmp_path, "%matplotlib inline\nimport absent_one", "import absent_one", "")
+    with pytest.raises(ottermark.OttermarkError, match=r"pip install .*absent_one\n"):
+        ottermark.grade(bundle, work, tmp_path / "graded")
+    assert not (tmp_path / "graded" / "grades.csv").exists()
+
+    (tmp_path / "pyproject.toml").write_text("[tool.ottermark]\ndo-without = ['absent-one']")
+    summary = ottermark.grade(bundle, work, tmp_path / "graded")
+    assert summary.statuses == {"error": 2, "ok": 1}
+    assert "their fault:\n  2 students: ModuleNotFoundError" in str(summary)
+
+
+@pytest.mark.parametrize(
+    ("cells", "others", "stops"),
+    [
+        (["", ""], {"tests/q2.py": doctests("q2", ">>> from absent_one import a")}, True),
+        (["", ""], {"files/helper.py": "import absent_one"}, True),
+        (["%pip install absent_one\nimport absent_one"] * 2, {}, True),
+        (["import absent_one", "", ""], {}, False),
+        (["import absent_one"], {}, False),
+        (["import absent_one"] * 2, {"files/lib/absent_one.py": ""}, False),
+        (["!echo > absent_one.py\nimport absent_one"] * 2, {}, False),
+        (["try: import absent_one\nexcept ImportError: pass"] * 2, {}, False),
+        (["from google.colab import drive"] * 2, {}, False),
+        (["", ""], environment("jupyterlab", "absent; python_version<'3'", conda=["gcc"]), False),
+    ],
+)
+def test_which_imports_must_be_installed(tmp_path, cells, others, stops):
+    with (
+        open_bundle(write_bundle(tmp_path / "hw.zip", TESTS, others=others)) as bundle,
+        open_download(write_class(tmp_path, *cells), bundle.manifest) as download,
+    ):
+        if stops:
+            with pytest.raises(ottermark.OttermarkError, match="imports absent_one"):
+                require_imported(bundle, download.entries)
+        else:
+            require_imported(bundle, download.entries)
+
+
+def test_another_version_than_the_bundle_asks_for_is_announced(tmp_path):
+    listed = environment("scipy>=1", "otter-grader==4.0", conda=["conda-forge::numpy=1.2"])
+    with open_bundle(write_bundle(tmp_path / "hw.zip", TESTS, others=listed)) as bundle:
+        (note,) = other_versions(bundle.manifest)
+    assert note.startswith("The bundle asks for numpy==1.2.* and this Python has ")
+
+
+def test_the_deliberate_differences(tmp_path):
+    tests = {
+        "scalar": doctests("scalar", ">>> np.float64(0.5)\n0.5", ">>> True\nnp.True_"),
+        "renamed": doctests("renamed", ">>> x\n1"),
+        "copied": doctests("scalar", ">>> 1\n1"),
+        "draws": doctests("draws", ">>> random.random() == random.Random(1).random()\nTrue"),
+        "__init__": "",
+    }
+    cells = [
+        "import otter, random, numpy as np\ngrader = otter.Notebook('other.ipynb')",
+        "x = 1\nrandom.seed(1)\ngrader.check('renamed')",
+        "x = 2\nopen = 101.5",
+    ]
+    bundle = write_bundle(tmp_path / "hw.zip", tests, {"debug": True})
+    work = {"student": write_notebook(tmp_path / "hw.ipynb", "1 / 0", *cells)}
+    (results,) = our_results(bundle, work, tmp_path).values()
+    assert scores(results) == {"scalar": 1, "renamed": 1, "copied": 1, "draws": 1}
