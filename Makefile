@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: all course sample data test gradescope lint lock clean
+.PHONY: all bench course sample data test gradescope lint lock clean
 
 all: sample
 
@@ -31,6 +31,12 @@ test: .venv/ready
 gradescope: .venv/ready
 	$(BIN)/pytest --verbose --capture=no tests/gradescope/in_image.py
 
+bench: .venv/ready
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+		--constraint constraints.txt --group bench
+	$(BIN)/python -m benchmarks.side_by_side
+	$(BIN)/python -m benchmarks.large_class
+
 lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -38,7 +44,7 @@ lint: .venv/ready
 
 lock:
 	echo uv | $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header \
-		--no-annotate --all-extras --group course --group dev pyproject.toml - -o constraints.txt
+		--no-annotate --all-extras --group bench --group course --group dev pyproject.toml - -o constraints.txt
 
 clean:
 	rm -rf dist graded sample-class

@@ -122,6 +122,16 @@ ACCIDENTS = {
         "error",
         "thread",
     ),
+    "threads_then_a_slow_cell": (
+        {
+            "top": "import threading, time\nthreading.stack_size(1 << 16)\nfor _ in range(300):\n"
+            "    threading.Thread(target=time.sleep, args=[60]).start()",
+            **with_first("time.sleep(0.4)"),
+        },
+        7,
+        "ok",
+        "",
+    ),
     "chdir": ({"top": "import os\nos.chdir('/')"}, 7, "ok", ""),
     "rebinds": ({"top": "open = print = len = 101.5\njson = sys = os = None"}, 7, "ok", ""),
     "deletes_files": ({"top": "!rm -rf ./* ../*"}, 7, "ok", ""),

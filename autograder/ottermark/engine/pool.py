@@ -20,9 +20,10 @@ from ottermark.errors import OttermarkError
 from ottermark.records.job import Order, Report
 from ottermark.records.result import Result
 
+# Imports make next to no garbage, and looking for it takes a tenth of their time.
 _START = (
-    "import sys; sys.path[:] = sys.argv[2:]; from ottermark.engine.nursery import main; "
-    "main(int(sys.argv[1]))"
+    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[2:]; "
+    "from ottermark.engine.nursery import main; main(int(sys.argv[1]))"
 )
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
 
@@ -113,10 +114,14 @@ class Pool:
 
     def _hand_out(self, waiting: Iterator[Order]) -> None:
         while len(self._busy.get_map()) < self.size and (order := next(waiting, None)):
-            judge = self._idle.pop() if self._idle else self._new_judge()
-            self._busy.register(judge, selectors.EVENT_READ, (judge, order))
-            with suppress(Closed):  # Its death is noticed when its report is due.
-                judge.send(msgspec.msgpack.encode(order))
+            self._assign(order)
+
+    def _assign(self, order: Order) -> Channel:
+        judge = self._idle.pop() if self._idle else self._new_judge()
+        self._busy.register(judge, selectors.EVENT_READ, (judge, order))
+        with suppress(Closed):  # Its death is noticed when its report is due.
+            judge.send(msgspec.msgpack.encode(order))
+        return judge
 
     def _new_judge(self) -> Channel:
         ours, theirs = socket.socketpair()

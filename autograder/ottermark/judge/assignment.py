@@ -7,13 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from ottermark.bundle import FILES, read_manifest
 from ottermark.checks.running import Check, JudgeNames
 from ottermark.checks.verdicts import Verdict
 from ottermark.course import importing_from
-from ottermark.judge.replies import Answer
 from ottermark.judge.session import Session
 from ottermark.records.manifest import Case
 
@@ -63,14 +61,7 @@ class Assignment:
             test = (Doctest if case.kind == "doctest" else TestFunction)(case)
             return lambda session, _: test.run(session)
         check = Check(case.source, self._names, case.hidden)
-
-        def run(session: Session, rehearsal: bool) -> Verdict:
-            def ask(request: dict[str, Any]) -> dict[str, Any]:
-                return session.request(Answer, "ask", request=request).answer
-
-            return check.run(ask, rehearsal=rehearsal)
-
-        return run
+        return lambda session, rehearsal: check.run(session.ask, rehearsal=rehearsal)
 
     @cached_property
     def _names(self) -> JudgeNames:

@@ -56,6 +56,7 @@ class Session:
         self._channel = Channel(ours)
         self._watch = Watch(bench.forker.pid, pid, folder, memory_mb)
         self._exit_code: int | None = None
+        self._last_asked: tuple[dict[str, Any], dict[str, Any]] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -85,7 +86,7 @@ class Session:
         show: bool = False,
         last: bool = True,
     ) -> replies.Reply:
-        self._progress.truncate(0)
+        os.pwrite(self._progress.fileno(), PROGRESS.pack(0, 0), 0)
         return self.exchange(
             "cell",
             source=cell.source,
@@ -98,6 +99,14 @@ class Session:
             seed_variable=config.seed_variable,
         )
 
+    def ask(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Pass on a check's request. A question's checks mostly begin with the same one."""
+        if request.get("ask") == "names" and self._last_asked and self._last_asked[0] == request:
+            return self._last_asked[1]
+        answer = self.request(replies.Answer, "ask", request=request).answer
+        self._last_asked = request, answer
+        return answer
+
     def request(self, kind: type[R], op: str, **fields: Any) -> R:
         """Send a request, and return a reply of the given kind."""
         reply = self.exchange(op, **fields)
@@ -106,6 +115,7 @@ class Session:
         return reply
 
     def exchange(self, op: str, **fields: Any) -> replies.Reply:
+        self._last_asked = None
         try:
             self._channel.send(json.dumps({"op": op, **fields}).encode(), self._wait_to_send)
             reply = replies.decode(self._channel.receive(self._wait, replies.MAX_BYTES))
@@ -114,8 +124,12 @@ class Session:
         except (Oversized, replies.Garbled):
             self.garbled()
         if isinstance(reply, replies.Memory):
-            raise out_of_memory(self._memory_mb)
+            raise Stopped("error", out_of_memory(self._memory_mb))
         return reply
+
+    def inspect(self) -> None:
+        """Hold the worker to its limits now, rather than at the next regular look."""
+        self._budget.charge(self._watch.look(replied=True, thoroughly=True))
 
     def garbled(self) -> NoReturn:
         raise Stopped("error", "wrote to the grader's own connection and was stopped")
@@ -126,7 +140,7 @@ class Session:
         if len(noted) < PROGRESS.size:
             return 0, None
         statement, line = PROGRESS.unpack(noted)
-        return max(0, statement), line
+        return max(0, statement), line or None
 
     def _wait_to_send(self) -> None:
         self._wait(select.POLLOUT)

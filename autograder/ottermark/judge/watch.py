@@ -3,6 +3,7 @@
 import sys
 import time
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import psutil
@@ -14,27 +15,42 @@ from ottermark.worker.confinement import MAX_TASKS
 INTERVAL = 0.1
 # Even a submission that seems always to be waiting for a core is charged this share of the clock.
 _LEAST_SHARE = 1 / 50
-_LOOKS_PER_DISK_CHECK = 5
+_LOOKS_PER_SURVEY = 5
 
 
-def out_of_memory(memory_mb: int) -> Stopped:
-    return Stopped("error", f"ran out of memory (the limit is {memory_mb} MB) and was stopped")
+class Crowded(Stopped):
+    """There is too much of something. It may have been left by a cell before the one running."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__("error", reason)
+
+
+def out_of_memory(memory_mb: int) -> str:
+    return f"ran out of memory (the limit is {memory_mb} MB) and was stopped"
 
 
 class Watch:
     def __init__(self, forker: int, child: int, folder: Path, memory_mb: int) -> None:
-        self._forker, self._child = forker, child
+        self._forker_pid, self._child = forker, child
         self._folder, self._memory_mb = folder, memory_mb
         self._looked = time.monotonic()
         self._looks = 0
         self._cpu = 0.0
         self.child_alive = True
 
+    @cached_property
+    def _forker(self) -> psutil.Process:
+        return psutil.Process(self._forker_pid)
+
+    @cached_property
+    def _family(self) -> list[psutil.Process]:
+        return [psutil.Process(self._child)]
+
     @property
     def due_in(self) -> float:
         return max(0, self._looked + INTERVAL - time.monotonic())
 
-    def look(self, *, replied: bool) -> float:
+    def look(self, *, replied: bool, thoroughly: bool = False) -> float:
         """The seconds to charge since the last look. Raises ``Stopped`` past another limit.
 
         Computing is charged by the processor's time and sleeping by the clock. Waiting for a core
@@ -42,10 +58,11 @@ class Watch:
         """
         now = time.monotonic()
         elapsed, self._looked = now - self._looked, now
-        forker = psutil.Process(self._forker)
-        family = forker.children(recursive=True)
+        self._looks += 1
+        if thoroughly or self._looks % _LOOKS_PER_SURVEY == 0:
+            self._survey()
         cpu, tasks, resident, ready = 0.0, 0, 0, replied
-        for process in family:
+        for process in self._family:
             with suppress(psutil.Error), process.oneshot():
                 if process.pid == self._child:
                     self.child_alive = process.status() != psutil.STATUS_ZOMBIE
@@ -53,24 +70,25 @@ class Watch:
                 tasks += process.num_threads()
                 resident += process.memory_info().rss
                 ready = ready or _wants_a_core(process)
-        self._check_room(forker, family, tasks, resident)
+        self._check_room(tasks, resident)
         used, self._cpu = max(0, cpu - self._cpu), cpu
         asleep = 0 if ready else min(elapsed, 2 * INTERVAL)
         return max(used, asleep, min(elapsed, 1) * _LEAST_SHARE)
 
-    def _check_room(
-        self, forker: psutil.Process, family: list[psutil.Process], tasks: int, resident: int
-    ) -> None:
-        if tasks >= MAX_TASKS:
-            raise Stopped("error", f"started {MAX_TASKS} processes or threads and was stopped")
-        # The kernel limits each process. This catches many of them, and shared memory.
-        allowed = (self._memory_mb << 20) + forker.memory_info().rss
-        if resident > allowed and sum(map(_share_of_memory, family)) > allowed:
-            raise out_of_memory(self._memory_mb)
-        self._looks += 1
-        if self._looks % _LOOKS_PER_DISK_CHECK == 0 and scratch.overfull(self._folder):
+    def _survey(self) -> None:
+        """Listing processes and files is dear, and most submissions end before it is needed."""
+        self._family = self._forker.children(recursive=True)
+        if scratch.overfull(self._folder):
             limit = f"{scratch.MAX_BYTES >> 30} GB or {scratch.MAX_ENTRIES:,} files"
-            raise Stopped("error", f"wrote more than {limit} and was stopped")
+            raise Crowded(f"wrote more than {limit} and was stopped")
+
+    def _check_room(self, tasks: int, resident: int) -> None:
+        if tasks >= MAX_TASKS:
+            raise Crowded(f"started {MAX_TASKS} processes or threads and was stopped")
+        # The kernel limits each process. This catches many of them, and shared memory.
+        allowed = (self._memory_mb << 20) + self._forker.memory_info().rss
+        if resident > allowed and sum(map(_share_of_memory, self._family)) > allowed:
+            raise Crowded(out_of_memory(self._memory_mb))
 
 
 def _wants_a_core(process: psutil.Process) -> bool:

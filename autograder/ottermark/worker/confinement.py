@@ -8,12 +8,15 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import psutil
 
 from ottermark.errors import OttermarkError
 from ottermark.worker import paths
+
+if TYPE_CHECKING:
+    from ottermark.worker.syscalls import Filter
 
 # "required" refuses to run without confinement; "best" takes what there is, for trusted code.
 Mode = Literal["required", "best", "off"]
@@ -31,7 +34,7 @@ class Confinement:
     def __init__(self, mode: Mode, private: list[Path], scratch: Path, network: bool) -> None:
         self._network = network
         self._landlock = 0
-        self._syscalls = None
+        self._syscalls: Filter | None = None
         self.spare_user = False
         self._override_modes = False
         if mode != "off" and sys.platform == "linux":
@@ -45,9 +48,11 @@ class Confinement:
     def _find_protections(self, private: list[Path], scratch: Path, mode: Mode) -> None:
         import landlockpy
 
+        from ottermark.worker.file_rules import FileRules
+
         if landlockpy.supported():
             self._landlock = landlockpy.abi_version()
-            self._readable = [(path, path.is_dir()) for path in paths.readable(private)]
+            self._files = FileRules(paths.readable(private))
         with suppress(RuntimeError):  # libseccomp is not installed
             from ottermark.worker import syscalls
 
@@ -114,10 +119,10 @@ class Confinement:
         _limit(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
         _limit(resource.RLIMIT_NPROC, tasks)
         _limit(resource.RLIMIT_CORE, 0)
-        with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
-            score.write("1000")  # If the machine runs out of memory, this process goes first.
+        with suppress(OSError), open("/proc/self/oom_score_adj", "wb", 0) as score:
+            score.write(b"1000")  # If the machine runs out of memory, this process goes first.
         if self._landlock:
-            self._restrict_files(folder)
+            self._files.restrict_to(folder)
         if os.geteuid() == 0 and (self.spare_user or self._landlock):
             self._leave_root(user)
         if self._syscalls:
@@ -126,20 +131,6 @@ class Confinement:
 
                 syscalls.signal_filter().load()
             self._syscalls.load()
-
-    def _restrict_files(self, folder: Path) -> None:
-        from landlockpy import AccessFS, AccessNet, Ruleset, Scope
-
-        read = AccessFS.READ_FILE | AccessFS.EXECUTE
-        browse = read | AccessFS.READ_DIR
-        scopes = Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET
-        with Ruleset(handled_net=AccessNet.NONE, scoped=scopes) as rules:
-            for path, is_folder in self._readable:
-                rules.allow_path(path, browse if is_folder else read)
-            rules.allow_path("/proc/self", browse)
-            rules.allow_path(os.devnull, read | AccessFS.WRITE_FILE | AccessFS.TRUNCATE)
-            rules.allow_path(folder, rules.handled_fs)
-            rules.restrict()
 
     def _leave_root(self, user: int | None) -> None:
         import pyprctl
@@ -161,7 +152,7 @@ class Confinement:
 def limit_memory(megabytes: int) -> None:
     """Let this process allocate so much more than it already has."""
     if sys.platform == "linux":
-        with open("/proc/self/statm") as statm:
+        with open("/proc/self/statm", "rb", 0) as statm:
             held = int(statm.read().split()[5]) * resource.getpagesize()
         _limit(resource.RLIMIT_DATA, held + (megabytes << 20))
 

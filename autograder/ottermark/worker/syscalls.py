@@ -1,10 +1,12 @@
 """The seccomp rules: what neither file permissions nor Landlock can forbid."""
 
+import ctypes
 import errno
 import os
 import socket
 from typing import Any
 
+import pyprctl
 import pyseccomp as seccomp
 from pyseccomp import MASKED_EQ, NE, Arg
 
@@ -32,9 +34,30 @@ _ONLY_ON_ITSELF = "prlimit64 sched_setaffinity sched_setattr sched_setparam sche
 # Calls newer than the libseccomp of common systems. Their numbers are the same on x86 and Arm.
 _NUMBERS = {"fchmodat2": 452, "setxattrat": 463, "removexattrat": 466, "file_setattr": 469}
 _LOW_HALF = 0xFFFFFFFF
+_PR_SET_SECCOMP, _MODE_FILTER, _INSTRUCTION_BYTES = 22, 2, 8
+_prctl = ctypes.CDLL(None, use_errno=True).prctl
 
 
-def general_filter(*, network: bool) -> Any:
+class Filter(ctypes.Structure):
+    """Compiled rules, as the kernel's ``sock_fprog``. libseccomp would compile at every load."""
+
+    _fields_ = (("length", ctypes.c_ushort), ("program", ctypes.c_char_p))
+
+    @classmethod
+    def of(cls, rules: Any) -> "Filter":
+        with open(os.memfd_create("filter"), "r+b", buffering=0) as file:
+            rules.export_bpf(file)
+            file.seek(0)
+            program = file.read()
+        return cls(len(program) // _INSTRUCTION_BYTES, program)
+
+    def load(self) -> None:
+        pyprctl.set_no_new_privs()
+        if _prctl(_PR_SET_SECCOMP, ctypes.c_ulong(_MODE_FILTER), ctypes.byref(self)):
+            raise OSError(ctypes.get_errno(), "seccomp refused the filter")
+
+
+def general_filter(*, network: bool) -> Filter:
     """The rules for every child. Build them once and ``load`` them in each."""
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
     for names, action in ((_REFUSED, _REFUSE), (_MISSING, _ABSENT), (_IGNORED, _PRETEND)):
@@ -52,10 +75,10 @@ def general_filter(*, network: bool) -> Any:
         _add(rules, _REFUSE, "socket", Arg(0, MASKED_EQ, _LOW_HALF, socket.AF_UNIX))
     else:
         _add(rules, _REFUSE, "socket")
-    return rules
+    return Filter.of(rules)
 
 
-def signal_filter() -> Any:
+def signal_filter() -> Filter:
     """Rules that let the calling process signal only itself, where nothing else sees to that."""
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
     for name in ("kill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo"):
@@ -65,7 +88,7 @@ def signal_filter() -> Any:
     # The owner of a file descriptor gets its SIGIO: F_SETOWN, F_SETOWN_EX, FIOSETOWN, SIOCSPGRP.
     for name, command in (("fcntl", 8), ("fcntl", 15), ("ioctl", 0x8901), ("ioctl", 0x8902)):
         _add(rules, _REFUSE, name, Arg(1, MASKED_EQ, _LOW_HALF, command))
-    return rules
+    return Filter.of(rules)
 
 
 def _add(rules: Any, action: int, name: str, *arguments: Any) -> None:

@@ -15,7 +15,6 @@ from ottermark.worker.shell import Shell
 
 def warm_shell(libraries: Iterable[str]) -> Shell:
     """Import the assignment's libraries, and start a shell that has run nothing yet."""
-    gc.disable()  # Imports make next to no garbage, and looking for it takes a tenth of their time.
     shell = Shell.start()
     sys.stdout, sys.stderr = Stream("stdout", shell), Stream("stderr", shell)
     os.environ["MPLBACKEND"] = "module://ottermark.worker.figures"

@@ -1,0 +1,1 @@
+"""Measurements, and the synthetic classes that they run on."""
