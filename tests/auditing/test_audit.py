@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import masters
@@ -150,6 +152,20 @@ def test_the_command_fails_on_survivors_alone(tmp_path):
     assert done.returncode == 1, done.stderr
     assert "+ x = 30 * 3 - 4" in done.stdout
     assert "short of 95%" in done.stdout and "Faults: none" in done.stdout
+
+
+def test_a_plain_master_with_otters_seed_and_no_cell_ids(tmp_path):
+    solution = "import random\nrandom.seed(4) # SEED\nlow = 2\nx = low + random.random() # SOLUTION"
+    test = HIDDEN + "assert x == 2 + random.Random(4).random()"
+    cells = masters.config(generate={"seed": 4}), question("q", solution, test)
+    master = masters.write_course(tmp_path, *cells)
+    notebook = json.loads(master.read_text()) | {"nbformat_minor": 4}
+    for cell in notebook["cells"]:
+        del cell["id"]
+    master.write_text(json.dumps(notebook))
+    done = masters.run_command("audit", master)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "3 of 3 mutants" in done.stdout
 
 
 def test_a_missing_master_gets_a_sentence(tmp_path):

@@ -18,6 +18,12 @@ CELLS = [
         "# HIDDEN\nexpect(p).close_to(solutions.FIVE)",
         points=3,
     ),
+    question(
+        "q2",
+        "n = 2 # SOLUTION",
+        "expect(n).number()",
+        "def test_n(n):\n    assert n > 1, 'Too few.'\n\ntest_n(n)",
+    ),
 ]
 TRIES = ["p = 0.2", "p = '<b>50%'", "del p"]
 
@@ -38,7 +44,7 @@ def shown(tmp_path_factory):
     ]
     cells = []
     for each in built:
-        start = f"import os, otter\nos.chdir({str(each.handout.parent)!r})\n"
+        start = f"import os, otter\nn = 1\nos.chdir({str(each.handout.parent)!r})\n"
         start += f"grader = otter.Notebook({each.handout.name!r})"
         cells += [start, *(f"{line}\ngrader.check('q1')" for line in TRIES), "grader.check_all()"]
     notebook = nbformat.v4.new_notebook(cells=[masters.code(cell) for cell in cells])
@@ -57,7 +63,10 @@ def test_the_student_sees_what_was_checked_and_what_is_to_come(shown, format_):
     assert missing.data["text/plain"] == (
         f"q1: not yet\n✗ `p` is not defined. Run the cell that should set it.\n{waiting}"
     )
-    assert everything.data == missing.data
+    both = everything.data["text/plain"]
+    assert both.startswith(missing.data["text/plain"])
+    assert "✓ `n` is a number." in both and both.endswith("AssertionError: Too few.")
+    assert "Traceback" not in both and "Trying" not in both
     assert "<code>p</code> is &#x27;&lt;b&gt;50%&#x27;. Give a number" in wrong.data["text/html"]
 
 

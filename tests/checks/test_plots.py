@@ -149,6 +149,7 @@ WAYS = {
             "fig.colorbar(ax.contourf(u, v, 5 - z, 20))",
             "ax.contourf(u, v, z, [-9, -6, -3], extend='both')",
             "ax.pcolormesh(u, v, z)",
+            "fig.add_subplot(projection='3d').plot_surface(u, v, z)",
             "ax.imshow(z, extent=(-2, 3, 0, 4), origin='lower')",
             "ax.imshow(z[::-1], extent=(-2, 3, 0, 4))",
         ],
@@ -191,6 +192,28 @@ def test_an_empty_plot_is_blank_and_swapped_axes_are_named():
     assert verdict_on("", "plot()").outcome == verdict_on("", "labelled()").outcome == "blank"
     assert "swapped" in verdict_on("ax.scatter(Y, X)", "shows_points(X, Y)").mistake
     assert outcome("expect(fig).plot()", fig=3) == "wrong"
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_no_other_artist_hides_the_data():
+    clutter = """
+ax.axvspan(1, 2); ax.axhline(1); ax.boxplot(D); ax.violinplot(D); ax.quiver(X, Y, X, Y)
+ax.hexbin(X, Y, gridsize=3); ax.hist2d(X, Y); ax.tripcolor(X, Y, X); ax.tricontourf(X, Y, X)
+ax.stackplot(X, Y, Y); ax.pcolor(z[:3, :3]); ax.pcolorfast(z); ax.imshow(np.ones((2, 2, 3)))
+ax.scatter([], []); ax.plot([], [], 'o-'); ax.bar([], []); ax.errorbar([], [], []); ax.hist([])
+ax.fill_between([], []); ax.fill(X, Y); ax.arrow(0, 0, 1, 1); ax.annotate('a', (1, 1))
+ax.axline((1, 0), (1, 1)); ax.contour(0 * z); ax.step([1], [1]); ax.vlines([], 0, 1)
+ax.plot([1, None, np.inf], 'o'); ax.errorbar(X, Y, X * np.nan); ax.set_xticks([1, 2], ['a', ''])
+ax.twinx().pie(X); fig.add_subplot(projection='polar').bar(X, Y)
+solid = fig.add_subplot(projection='3d')
+solid.plot_surface(u, v, z); solid.scatter(X, Y, X); solid.plot(X, Y, X); solid.contour(u, v, z)
+solid.bar(X, Y); solid.plot_wireframe(u, v, z)
+fig.add_subplot().plot(pd.date_range('2027', periods=5), Y)
+fig.add_subplot().bar(pd.date_range('2027', periods=5), Y)
+ax.plot(X, Y, 'o')
+"""
+    verdict = verdict_on(clutter, "shows_points(X, Y)")
+    assert verdict.outcome == "passed", verdict
 
 
 def test_whatever_a_plotting_call_returns_stands_for_its_plot():

@@ -45,14 +45,15 @@ def find_exercises(draft: "Draft") -> list[Exercise]:
 
 
 def _exercise(draft: "Draft", question: Question) -> Exercise:
-    handout = {cell.id: cell for cell in draft.manifest.handout}
+    twins = zip(draft.views.handout_origins, draft.manifest.handout, strict=True)
+    handout = {id(origin): cell for origin, cell in twins}
     stop = draft.solution.places[question.name].after
     handed_out: list[HandoutCell] = []
     blanks: dict[int, str] = {}
     for index, cell in enumerate(draft.solution.cells[:stop]):
-        place = int(cell.label.removeprefix("cell ")) - 1
-        origin, twin = draft.views.origins[place], handout.get(draft.views.solution.cells[place].id)
+        origin = draft.views.origins[int(cell.label.removeprefix("cell ")) - 1]
         if origin and origin.question == question.name:
+            twin = handout.get(id(origin))
             handed_out += filter(None, [twin])
             if origin.block == "solution" and cell.kind == "code":
                 blanks[index] = twin.source if twin else ""
@@ -92,6 +93,8 @@ def _exercise(draft: "Draft", question: Question) -> Exercise:
 
 def _lacking(source: str, blank: str) -> frozenset[int]:
     given = {line.rstrip() for line in blank.splitlines()}
+    # Otter's `seed` setting stands in for such a line when it grades.
+    given |= set(re.findall(r"(?im)^.*#\s*SEED(?=\s*$)", source))
     lines = enumerate(source.splitlines(), 1)
     return frozenset(number for number, line in lines if line.rstrip() not in given)
 

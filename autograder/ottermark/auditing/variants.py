@@ -13,7 +13,7 @@ from ottermark.auditing.mutants import Site, mutants
 from ottermark.records.submission import Cell
 
 MOST_MUTANTS = 60
-_FILLERS = {"0": "0.0", "1": "1.0", "NaN": "float('nan')", "text": "'text'"}
+_FILLERS = {"0": "0.0", "1": "1.0", "NaN": "float('nan')", "text": "'not an answer'"}
 
 Purpose = Literal["solution", "reseeded", "rehearsal", "blank", "trivial", "also right", "mutant"]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .surfaces import read_contours, read_image, read_mesh
+from .surfaces import read_contours, read_image, read_mesh, read_solid
 from .values import Array, is_instance
 
 Mark = tuple[str, Any]
@@ -64,6 +64,10 @@ def _label(axes: Any, which: str) -> str:
 
 
 def _marks(axes: Any) -> Iterator[Mark]:
+    if axes.name == "3d":
+        for collection in axes.collections:
+            yield from read_solid(collection)
+        return
     for line in axes.lines:
         if line.get_visible():
             yield from _line(line, axes)

@@ -50,6 +50,16 @@ def read_contours(contours: Any) -> Iterator[tuple[str, Any]]:
     yield "contours", np.reshape(samples, (-1, 3)).T
 
 
+def read_solid(collection: Any) -> Iterator[tuple[str, Any]]:
+    """Matplotlib has no public way to get the corners of what ``plot_surface`` drew."""
+    fields = vars(collection)
+    if "_faces" in fields:
+        corners = fields["_faces"][:, 0].T
+    elif (corners := fields.get("_vec")) is None:
+        return
+    yield "field", corners[:3, _spread(corners.shape[1], _SAMPLES_PER_SIDE**2)]
+
+
 def _field(x: Array, y: Array, heights: Array) -> tuple[str, Any]:
     chosen = np.ix_(*(_spread(length, _SAMPLES_PER_SIDE) for length in heights.shape))
     places = (np.broadcast_to(grid, heights.shape)[chosen] for grid in (x, y))
