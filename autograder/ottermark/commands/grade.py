@@ -45,6 +45,11 @@ _PATH = click.Path(path_type=Path)
     help="Remove a row that an earlier run made by mistake. Can be repeated.",
 )
 @click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Grade on the workers of this Dask scheduler, such as tls://head-node:8786.",
+)
+@click.option(
     "--unconfined",
     is_flag=True,
     help="Run students' code with your own rights, on a system that cannot confine it.",
@@ -57,6 +62,7 @@ def command(
     cell_timeout: float | None,
     course: Path | None,
     forget: tuple[str, ...],
+    scheduler: str | None,
     unconfined: bool,
 ) -> None:
     """Grade SUBMISSIONS with BUNDLE.
@@ -80,6 +86,7 @@ def command(
             output,
             jobs=jobs,
             cell_timeout=cell_timeout,
+            scheduler=scheduler,
             unconfined=unconfined,
             course=course,
             forget=forget,

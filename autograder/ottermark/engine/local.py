@@ -12,6 +12,12 @@ from ottermark.records.result import Result
 from ottermark.records.settings import find_course
 
 
+def private_paths(bundle: Bundle, others: Iterable[Path]) -> list[Path]:
+    """These paths, the bundle, and the courses around them."""
+    paths = [*others, bundle.path, bundle.root]
+    return [*paths, *filter(None, map(find_course, paths))]
+
+
 class Engine:
     """Use it in a ``with`` block. Student code cannot read the ``private`` paths."""
 
@@ -26,8 +32,7 @@ class Engine:
     ) -> None:
         self._bundle, self._jobs, self._unconfined = bundle, jobs, unconfined
         self._limits = Limits.of(bundle.manifest, cell_timeout)
-        self._private = [*private, bundle.path, bundle.root]
-        self._private += filter(None, [find_course(path) for path in self._private])
+        self._private = private_paths(bundle, private)
 
     def __enter__(self) -> Self:
         manifest = self._bundle.manifest
