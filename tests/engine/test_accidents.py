@@ -90,6 +90,8 @@ ACCIDENTS = {
         "timeout",
         "q3",
     ),
+    "check_in_a_loop": (with_first("while True: grader.check('q1')"), 6, "timeout", "line 1"),
+    "killed": (with_first("import os\nos.kill(os.getpid(), 9)"), 6, "error", "line 2"),
     "stubborn_loop": (with_first(IGNORES_SIGNALS), 6, "timeout", "line 4"),
     "sleeps": (with_first("import time\ntime.sleep(600)"), 6, "timeout", "line 2"),
     "stops_itself": (

@@ -14,7 +14,7 @@ from ottermark.engine import Engine, Job
 from ottermark.intake import files_at, read_submission
 from ottermark.records.job import Limits
 from ottermark.records.manifest import Manifest
-from small_course import FIRST, build_small, submit
+from small_course import FIRST, build_small, rows, submit
 
 FOREVER = "while True: pass"
 
@@ -139,3 +139,22 @@ def test_a_broken_check_or_a_dead_judge_is_a_fault_and_not_a_zero(tmp_path):
     broken, fine = graded["13"].questions
     assert (broken.score, fine.score) == (None, 1)
     assert "a slip in the course's code" in broken.cases[0].detail
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses a mount namespace")
+def test_a_full_disk_is_not_the_students_error(small, tmp_path):
+    if subprocess.run(["unshare", "--mount", "true"], check=False).returncode:
+        pytest.skip("mounting a small disk takes root")
+    path = submit(
+        tmp_path / "saves.ipynb", first=f"open('plot', 'wb').write(bytes(10**7))\n{FIRST}"
+    )
+    (disk := tmp_path / "disk").mkdir()
+    on_a_small_disk = 'mount -t tmpfs -o size=5m small "$TMPDIR" && exec "$@"'
+    grade = [sys.executable, "-m", "ottermark", "grade", small, path, "-o", tmp_path / "graded"]
+    command = ["unshare", "--mount", "sh", "-c", on_a_small_disk, "sh", *grade]
+    subprocess.run(command, env=os.environ | {"TMPDIR": str(disk)}, check=True)
+    row = rows(tmp_path / "graded")["saves"]
+    assert (row["status"], row["total"]) == ("fault", "")
+    assert "is full" in row["cause"]
+    subprocess.run(grade, check=True)
+    assert rows(tmp_path / "graded")["saves"]["total"] == "7"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ottermark.checks.verdicts import Verdict
+from ottermark.judge.budget import Stopped
 from ottermark.judge.causes import FailedCell
 from ottermark.judge.replies import tidy
 from ottermark.records.manifest import Case, Question
@@ -27,6 +28,11 @@ def score_case(case: Case, verdict: Verdict, outcome: Outcome | None = None) -> 
         answer=tidy(verdict.answer, 200),
         mistake=tidy(verdict.mistake),
     )
+
+
+def unfinished(case: Case, subject: str, stop: Stopped) -> CaseResult:
+    verdict = Verdict(outcome="error", credit=0, message=f"{subject} {stop.reason}.")
+    return score_case(case, verdict, stop.outcome)
 
 
 def score_question(question: Question, cases: Sequence[CaseResult]) -> QuestionResult:

@@ -14,7 +14,7 @@ from typing import Any, NoReturn, Self, TypeVar
 from ottermark.channel import Channel, Closed, Oversized
 from ottermark.judge import replies
 from ottermark.judge.budget import Budget, Stopped
-from ottermark.judge.watch import Watch, out_of_memory
+from ottermark.judge.watch import Crowded, Watch, out_of_memory
 from ottermark.records.manifest import OtterConfig
 from ottermark.records.submission import Cell
 from ottermark.worker import scratch
@@ -170,5 +170,6 @@ class Session:
         if code >= 0:
             return Stopped("error", "ended the Python process")
         if code == -signal.SIGKILL:
-            return Stopped("error", "was killed, perhaps for want of memory")
+            # The kernel does this when the whole machine is short, so it gets another try.
+            return Crowded("was killed, perhaps for want of memory")
         return Stopped("error", f"crashed Python ({signal.strsignal(-code)})")

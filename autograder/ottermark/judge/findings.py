@@ -1,0 +1,54 @@
+"""What has been found so far about one submission, and the result that it adds up to."""
+
+from ottermark.judge import scoring
+from ottermark.judge.causes import FailedCell, cause_of, root_of
+from ottermark.judge.written import written_answers
+from ottermark.records.job import Output
+from ottermark.records.manifest import Manifest, Question
+from ottermark.records.result import QuestionResult, Result
+from ottermark.records.submission import Submission
+
+MAX_FAILURES_SHOWN = 20
+_MAX_FAILURES_TRACED = 200
+
+
+class Findings:
+    """These outlast a worker. A later run of the notebook overwrites what it reaches."""
+
+    def __init__(self, manifest: Manifest, submission: Submission) -> None:
+        self._manifest, self._submission = manifest, submission
+        # Each question's result, with the number of cells that had run when it was checked.
+        self.judged: dict[str, tuple[QuestionResult, int]] = {}
+        self.failed: dict[int, FailedCell] = {}
+        self.outputs: dict[int, list[Output]] = {}
+
+    def result(self, seconds: float = 0) -> Result:
+        manifest = self._manifest
+        failed = [self.failed[index] for index in sorted(self.failed)][:_MAX_FAILURES_TRACED]
+        questions = [
+            self._with_cause(question, failed)
+            for question in manifest.questions
+            if question.name in self.judged
+        ]
+        status, cause = scoring.status_of(questions)
+        earned = sum(case.score for each in questions if each.score for case in each.cases)
+        roots = [each.failure for each in failed if root_of(each, failed) is each]
+        return Result(
+            status=status,
+            total=None if status == "fault" else manifest.total(earned),
+            possible=manifest.possible,
+            cause=cause,
+            questions=tuple(questions),
+            written=written_answers(manifest, self._submission, self.outputs),
+            failures=tuple(roots[:MAX_FAILURES_SHOWN]),
+            notes=self._submission.notes,
+            seconds=round(seconds, 3),
+        )
+
+    def _with_cause(self, question: Question, failed: list[FailedCell]) -> QuestionResult:
+        result, position = self.judged[question.name]
+        if not failed or result.outcome == "passed":
+            return result
+        start = max((other for _, other in self.judged.values() if other < position), default=0)
+        feedback = " ".join(case.message for case in result.cases if not case.hidden)
+        return scoring.blame(result, cause_of(question, feedback, range(start, position), failed))
