@@ -10,6 +10,7 @@ from pathlib import Path
 
 from distributed import Client
 
+from ottermark.engine.cluster import ClusterEngine
 from small_course import processes_in
 
 NODE = Path(__file__).with_name("node.py")
@@ -21,6 +22,10 @@ def wait_until(condition, seconds=90):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.05)
     return found
+
+
+def engine_for(bundle, address):
+    return ClusterEngine(bundle, scheduler=address, announce=print)
 
 
 class Cluster:

@@ -2,25 +2,20 @@
 
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import replace
 
-import msgspec
 import psutil
 import pytest
 
-from cluster.loopback import Cluster, wait_until
+from cluster.loopback import engine_for, wait_until
 from masters import run_command
-from ottermark import OttermarkError, grade
+from ottermark import grade
 from ottermark.bundle import open_bundle
-from ottermark.engine import Job, cluster_connection
-from ottermark.engine import cluster as engine_module
-from ottermark.engine.cluster import ClusterEngine
+from ottermark.engine import Job
 from ottermark.intake import files_at, read_submission
-from small_course import FIRST, THIRD, build_small, entries, rows, submit
+from small_course import FIRST, THIRD, entries, rows, submit
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement takes Linux")
 
@@ -42,23 +37,6 @@ ATTEMPTS = [
 
 
 @pytest.fixture(scope="module")
-def bundle(tmp_path_factory):
-    return build_small(tmp_path_factory.mktemp("course")).bundle
-
-
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("cluster"), ["one", "two"]) as cluster:
-        yield cluster
-
-
-@pytest.fixture
-def cluster(running):
-    yield running
-    wait_until(lambda: not running.remains())
-
-
-@pytest.fixture(scope="module")
 def local(bundle, tmp_path_factory):
     folder = tmp_path_factory.mktemp("local")
     grade(bundle, write_class(folder), folder / "graded")
@@ -67,32 +45,11 @@ def local(bundle, tmp_path_factory):
     return folder / "graded"
 
 
-@pytest.fixture
-def own_library(tmp_path, monkeypatch):
-    """A library that this machine has and the workers do not."""
-    install(tmp_path / "site", "tides", "1.0")
-    monkeypatch.syspath_prepend(tmp_path / "site")
-
-
-def install(site, name, version):
-    (info := site / f"{name}-{version}.dist-info").mkdir(parents=True)
-    (info / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n")
-    (info / "top_level.txt").write_text(name)
-
-
 def write_class(folder, pause="pass"):
     for number, attempt in enumerate(ATTEMPTS * 2):
         third = [pause, attempt.get("third", THIRD)]
         submit(folder / "class" / f"student-{number:03}.ipynb", **attempt | {"third": third})
     return folder / "class"
-
-
-def engine_for(bundle, address, announce=print):
-    return ClusterEngine(bundle, scheduler=address, announce=announce)
-
-
-def changed(bundle, **fields):
-    return replace(bundle, manifest=msgspec.structs.replace(bundle.manifest, **fields))
 
 
 def test_the_grades_and_feedback_equal_the_local_ones(cluster, bundle, local, tmp_path):
@@ -187,70 +144,3 @@ def test_an_interrupted_run_leaves_nothing(cluster, bundle, tmp_path, ending, st
         assert "Traceback" not in client.communicate()[1]
     assert client.returncode == status
     wait_until(lambda: not cluster.remains(), seconds=30)
-
-
-def test_a_worker_that_lacks_a_library_stops_the_run(cluster, bundle, own_library):
-    with open_bundle(bundle) as opened:
-        engine = engine_for(changed(opened, requirements=("tides==1.0",)), cluster.address)
-    with pytest.raises(OttermarkError, match=r"one \(.*two \(.*It lacks tides 1\.0"), engine:
-        pass
-
-
-def test_a_students_import_that_only_we_have_costs_no_marks(cluster, bundle, tmp_path, own_library):
-    for name in ("tides", "misspelt"):
-        submit(tmp_path / "class" / f"{name}.ipynb", first=f"import {name}\n{FIRST}")
-    grade(bundle, tmp_path / "class", tmp_path / "graded", scheduler=cluster.address)
-    found = rows(tmp_path / "graded")
-    assert (found["misspelt"]["status"], found["misspelt"]["total"]) == ("error", "6")
-    assert (found["tides"]["status"], found["tides"]["total"]) == ("fault", "")
-    assert "imports tides, which the worker" in found["tides"]["cause"]
-
-
-def test_unfit_workers_are_named(cluster, bundle, tmp_path):
-    install(tmp_path / "site", "ottermark", "0.0.1")
-    cluster.add("old", wait=False, PYTHONPATH=str(tmp_path / "site"))
-    cluster.add("open", "--unconfinable")
-    wait_until(lambda: "old" in cluster.workers())
-    with pytest.raises(OttermarkError) as refusal:
-        grade(bundle, write_class(tmp_path), tmp_path / "graded", scheduler=cluster.address)
-    cluster.remove("old")
-    cluster.remove("open")
-    old, unconfined = sorted(str(refusal.value).splitlines())
-    assert old.startswith("Worker old (") and "has Ottermark 0.0.1" in old
-    assert unconfined.startswith("Worker open (") and "cannot be confined" in unconfined
-    assert not (tmp_path / "graded" / "grades.csv").exists()
-
-
-def test_an_assignment_with_a_network_is_refused(bundle):
-    with open_bundle(bundle) as opened, pytest.raises(OttermarkError, match="could reach Dask"):
-        settings = msgspec.structs.replace(opened.manifest.settings, network=True)
-        engine_for(changed(opened, settings=settings), "unused")
-
-
-def test_no_workers_and_then_no_scheduler(bundle, tmp_path, monkeypatch):
-    monkeypatch.setattr(engine_module, "WORKER_SECONDS", 0.5)
-    arguments = bundle, write_class(tmp_path), tmp_path / "graded"
-    with Cluster(tmp_path / "cluster") as empty:
-        with pytest.raises(OttermarkError, match="has had no workers for"):
-            grade(*arguments, scheduler=empty.address)
-        empty.client.close()
-        monkeypatch.setattr(engine_module, "WORKER_SECONDS", 60)
-        monkeypatch.setattr(cluster_connection, "CONNECT_SECONDS", 2)
-        with pytest.raises(OttermarkError, match=r"The connection to the cluster .* was lost"):
-            grade(*arguments, scheduler=empty.address, announce=lambda _: empty.kill("scheduler"))
-
-
-def test_a_wrong_address_gets_a_sentence(bundle, tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster_connection, "CONNECT_SECONDS", 0.2)
-    sent = submit(tmp_path / "student-001.ipynb")
-    with socket.socket() as silent:
-        silent.bind(("127.0.0.1", 0))
-        where = f"127.0.0.1:{silent.getsockname()[1]}"
-        for address, said in {
-            where: "No Dask scheduler answered",
-            f"http://{where}/status": "is no scheduler's address",
-            f"tls://{where}": "TLS settings",
-            "": "is no scheduler's address",
-        }.items():
-            with pytest.raises(OttermarkError, match=said):
-                grade(bundle, sent, tmp_path / "graded", scheduler=address)

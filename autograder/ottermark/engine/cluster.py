@@ -169,7 +169,8 @@ class ClusterEngine:
         except (ImportError, AttributeError) as error:
             raise OttermarkError(f"The scheduler at {self._address} {advice}") from error
         answers = self._client.run(ping, on_error="return").items()
-        lacking = [who for who, said in answers if isinstance(said, ImportError | AttributeError)]
+        # A worker's import error comes back as a bare Exception. OSError means that it has gone.
+        lacking = [who for who, error in answers if error and not isinstance(error, OSError)]
         self._meet(Reply(worker=who, refusal=f"It {advice}") for who in lacking)
 
     def _withdraw(self) -> None:

@@ -33,7 +33,7 @@ def noticing_loss(client: Client, address: str) -> Iterator[None]:
 
 
 def _client(address: str) -> Client:
-    advice = "give the address that it printed, such as tcp://head-node:8786"
+    advice = "give the address that it printed, such as tls://head-node:8786"
     try:
         if not address.strip():
             raise ValueError("it is empty")
@@ -46,7 +46,8 @@ def _client(address: str) -> Client:
         ) from error
     except Exception as error:
         raise OttermarkError(
-            f"No Dask scheduler answered at {address}; check that it is running, and {advice}."
+            f"No Dask scheduler answered at {address}; check that it is running and has the same "
+            f"TLS settings as this machine, and {advice}."
         ) from error
 
 
