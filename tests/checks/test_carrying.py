@@ -42,6 +42,17 @@ def test_a_right_answer_needs_no_earlier_one():
     assert judge("expect(k).close_to(4, mistakes={'Half.': a / 2})", k=5, a=10).mistake == "Half."
 
 
+def test_part_of_an_earlier_answer_may_be_missing():
+    check = "expect(k).close_to(4, follows_from=[fit.x[0]], by=lambda x: x)"
+    assert outcome(check, k=4) == outcome(check, k=4, fit=2) == "passed"
+    assert outcome(check, k=3, fit=...) == "wrong"
+
+
+def test_no_partial_credit_comes_from_a_degenerate_earlier_answer():
+    check = "expect(k).close_to(4, mistakes={'Half.': expect.partly(a / 2, 0.5)})"
+    assert (judge(check, a=6, k=3).credit, judge(check, a=0, k=0).credit) == (0.5, 0)
+
+
 def test_functions_carry_forward_unless_constant():
     check = (
         "expect(g).behaves_like(lambda x: -x * x, on=[2.0, 3.0], follows_from=[f], "

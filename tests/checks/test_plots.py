@@ -117,6 +117,8 @@ WAYS = {
             "ax.plot(X, Y, 'o')",
             "ax.scatter(0 * X, X)",
             "ax.eventplot(X)",
+            "ax.plot(X, [0.03] * 5, '|', transform=ax.get_xaxis_transform())",
+            "for x in X: ax.axhline(x, xmax=0.05)",
             "for x in X: ax.axvline(x)",
         ],
         ["ax.plot(Y, 'o')", "ax.plot(X[1:], 'o')", "ax.plot(np.arange(0, 10, 0.01), '.')"],

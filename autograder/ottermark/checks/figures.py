@@ -91,16 +91,19 @@ def _marks(axes: Any) -> Iterator[Mark]:
 
 def _line(line: Any, axes: Any) -> Iterator[Mark]:
     x, y = np.asarray(line.get_xydata(), float).T
+    # As from axvline or axhline. A rug of markers has their transform too.
+    is_level = len(x) == 2 and line.get_linestyle() != "None"
     if hasattr(line, "get_slope"):
         x0, y0 = line.get_xy1()
         x1, y1 = line.get_xy2() or (x0 + 1, y0 + line.get_slope())
         x = np.array(axes.get_xlim())
         yield "line", (x, y0 + (x - x0) * np.divide(y1 - y0, x1 - x0))
-    elif line.get_transform() is axes.get_xaxis_transform() and len(x):
+    elif is_level and line.get_transform() is axes.get_xaxis_transform():
         low, high = axes.get_ylim()
         yield "segments", ([x[0]], [low], [x[0]], [high])
-    elif line.get_transform() is axes.get_yaxis_transform() and len(x):
+    elif is_level and line.get_transform() is axes.get_yaxis_transform():
         yield "line", (axes.get_xlim(), [y[0], y[0]])
+        yield "segments", ([x[0]], [y[0]], [x[1]], [y[0]])
     else:
         if str(line.get_marker()).strip().lower() not in ("", "none"):
             yield "points", (x, y)

@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from .mistakes import Partly
 from .verdicts import CheckFailed
 
 T = TypeVar("T")
@@ -21,8 +22,8 @@ class Memory:
     def keep(self, place: int, value: Any) -> None:
         self.constants[place] = value
         self._lasting.add(id(value))
-        if isinstance(value, dict):
-            self._lasting.update(id(getattr(item, "wrong", item)) for item in value.values())
+        for item in value.values() if isinstance(value, dict) else [value]:
+            self._lasting.add(id(item.wrong if isinstance(item, Partly) else item))
 
     def is_constant(self, value: Any) -> bool:
         return id(value) in self._lasting

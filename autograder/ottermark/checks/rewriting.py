@@ -3,7 +3,7 @@
 ``expect(ARG)`` becomes ``SUBJECT("ARG", lambda: ARG, names)``, so that messages can name the
 answer and an error in ARG is the student's. An expression that needs only the judge's names becomes
 ``CONSTANT(place, lambda: EXPRESSION, shared)``, and is worked out once for all students. A named
-mistake that depends on the student becomes ``OPTIONAL(lambda: EXPRESSION)``.
+mistake that depends on the student, or an earlier answer, becomes ``OPTIONAL(lambda: EXPRESSION)``.
 """
 
 import ast
@@ -70,10 +70,7 @@ class _Rewriter(ast.NodeTransformer):
             node.func = self.visit(node.func)
             node.args = [self._argument(argument) for argument in node.args]
             for keyword in node.keywords:
-                if keyword.arg == "mistakes" and not self._is_constant(keyword.value):
-                    keyword.value = self._mistakes(keyword.value)
-                elif keyword.arg != "follows_from":
-                    keyword.value = self._argument(keyword.value)
+                keyword.value = self._keyword(keyword.arg, keyword.value)
             return node
         if self._is_constant(node) and free_names(node.func) - _BUILTINS:
             return self._constant(node, shared=False)
@@ -95,14 +92,25 @@ class _Rewriter(ast.NodeTransformer):
         )
         return visited
 
-    def _mistakes(self, node: ast.expr) -> ast.expr:
-        """A mistake that is built from a useless earlier answer must not fail a right one."""
-        if not isinstance(node, ast.Dict) or None in node.keys:
+    def _keyword(self, name: str | None, node: ast.expr) -> ast.expr:
+        if self._is_constant(node):
+            return self._constant(node, shared=True)
+        if name == "mistakes" and isinstance(node, ast.Dict) and None not in node.keys:
+            node.values = list(map(self._optional, node.values))
+        elif name == "follows_from" and isinstance(node, ast.List | ast.Tuple):
+            node.elts = list(map(self._optional, node.elts))
+        else:
+            return self._argument(node)
+        return node
+
+    def _optional(self, node: ast.expr) -> ast.expr:
+        """A right answer does not need this, so a useless earlier one must not fail it."""
+        if self._is_constant(node) or isinstance(node, ast.Starred):
             return self._argument(node)
         inputs = set(self.inputs)
-        node.values = [_call(OPTIONAL, node, _thunk(self._argument(v))) for v in node.values]
+        thunk = _thunk(self.visit(node))
         self.inputs = inputs
-        return node
+        return _call(OPTIONAL, node, thunk)
 
     def _is_constant(self, node: ast.expr) -> bool:
         return (

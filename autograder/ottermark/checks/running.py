@@ -11,9 +11,11 @@ import numpy as np
 
 from .answering import describe_error
 from .blame import blame
+from .carrying import is_degenerate
 from .expectation import Expectation, expect
 from .link import Ask, Link, plain
 from .marking import Marking, Memory, current_marking
+from .mistakes import Partly
 from .rewriting import CONSTANT, OPTIONAL, SUBJECT, Rewritten
 from .values import Absent, as_numbers, is_blank
 from .verdicts import CheckFailed, CheckFault, Choked, Verdict
@@ -125,11 +127,12 @@ class Check:
 
         def optional(evaluate: Callable[[], Any]) -> Any:
             try:
-                return evaluate()
+                value = evaluate()
             except Exception as error:
                 if marking.rehearsal or isinstance(error, CheckFault):
                     raise
                 return ...
+            return ... if isinstance(value, Partly) and is_degenerate(value.wrong) else value
 
         hooks = {SUBJECT: subject, CONSTANT: self._constant, OPTIONAL: optional}
         namespace = {**self._names.namespace, **values, **hooks}

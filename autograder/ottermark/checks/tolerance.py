@@ -47,16 +47,22 @@ class Tolerance:
         if not size.all():
             close = close | ((size == 0) & (gap <= _NEAR_ZERO * size[size > 0].min(initial=1)))
         if self.rounding and not close.all() and np.isrealobj(value) and np.isrealobj(expected):
-            step = rounding_step(value, coarsest_step(expected))
-            close = close | (
-                (step > 0) & (gap < np.inf) & (gap <= step / 2 + allowed) & (value != 0)
-            )
+            close = close | (_is_rounded(value, expected, allowed) & (gap < np.inf) & (value != 0))
         return np.asarray(close)
 
 
 DEFAULT = Tolerance()
 # Leaves room only for the last bits of a float, so that 0.1 + 0.2 equals 0.3.
 EXACT = Tolerance(rel=1e-14, rounding=False)
+
+
+def _is_rounded(value: Array, expected: Array, allowed: Array) -> Array:
+    """Rounded to the nearest or, with a figure to spare, cut short as from a calculator."""
+    gap, size = np.abs(value - expected), np.abs(expected)
+    nearest = rounding_step(value, coarsest_step(expected))
+    cut = rounding_step(value, 10.0 ** (np.floor(np.log10(size)) - 3))
+    rounded: Array = (nearest > 0) & (gap <= nearest / 2 + allowed)
+    return rounded | ((np.abs(value) < size) & (gap < cut * (1 - 1e-6)))
 
 
 def coarsest_step(number: Array) -> Array:
