@@ -4,6 +4,8 @@ import html
 import re
 import sys
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
@@ -40,6 +42,34 @@ def note(question: str, message: str) -> None:
     otter.GradingResults._repr_pretty_ = lambda self, printer, _: printer.text(
         "\n\n".join(map(_as_text, self.results.values()))
     )
+
+
+@contextmanager
+def room_for_matplotlib() -> Iterator[None]:
+    """Let a check draw the notebook's first figure.
+
+    Matplotlib then registers with IPython's formatters, which Otter hides while a doctest runs.
+    It gets idle ones instead, and the real ones learn from them when the cell ends.
+    """
+    shell = sys.modules["IPython"].get_ipython()
+    if shell is None or shell.display_formatter.formatters:
+        yield
+        return
+    idle = sys.modules["IPython.core.formatters"].DisplayFormatter().formatters
+    for formatter in idle.values():
+        formatter.enabled = False
+
+    def hand_on() -> None:
+        shell.events.unregister("post_execute", hand_on)
+        for kind in idle.keys() - {"text/plain"}:
+            shell.display_formatter.formatters[kind].type_printers.update(idle[kind].type_printers)
+
+    shell.display_formatter.formatters = idle
+    shell.events.register("post_execute", hand_on)
+    try:
+        yield
+    finally:
+        shell.display_formatter.formatters = {}
 
 
 def _result_in_progress() -> Any:

@@ -24,7 +24,7 @@ def run(
 ) -> None:
     """Raise unless the check gives ``namespace`` a credit of ``at_least``."""
     # A doctest fails on anything that is printed.
-    with silence():
+    with silence(), display.room_for_matplotlib():
         verdict = _check(source, preamble, hidden).run(Answerer(namespace).answer)
     message = verdict.message
     if verdict.outcome == "fault" and not hidden:

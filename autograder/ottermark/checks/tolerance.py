@@ -61,8 +61,8 @@ def _is_rounded(value: Array, expected: Array, allowed: Array) -> Array:
     gap, size = np.abs(value - expected), np.abs(expected)
     nearest = rounding_step(value, coarsest_step(expected))
     cut = rounding_step(value, 10.0 ** (np.floor(np.log10(size)) - 3))
-    rounded: Array = (nearest > 0) & (gap <= nearest / 2 + allowed)
-    return rounded | ((np.abs(value) < size) & (gap < cut * (1 - 1e-6)))
+    rounded = (nearest > 0) & (gap <= nearest / 2 + allowed)
+    return np.asarray(rounded | ((np.abs(value) < size) & (gap < cut * (1 - 1e-6))))
 
 
 def coarsest_step(number: Array) -> Array:
