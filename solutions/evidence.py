@@ -44,10 +44,14 @@ def galaxy_factor(spread: float = 0.1) -> float:
     return fixed_evidence() / beta_evidence(beta_shape(spread))
 
 
-@cache
-def kindest_spread() -> float:
-    """The spread at which the beta model does best."""
-    found = optimize.minimize_scalar(galaxy_factor, bounds=(0.02, 0.4), options={"xatol": 1e-9})
+def kindest_spread(
+    shape: Callable[[float], float] = beta_shape,
+    evidence: Callable[[float], float] = beta_evidence,
+) -> float:
+    """The spread, from 0.02 to 0.4, at which the beta model has the greatest evidence."""
+    found = optimize.minimize_scalar(
+        lambda spread: -evidence(shape(spread)), bounds=(0.02, 0.4), options={"xatol": 1e-8}
+    )
     return float(found.x)
 
 
@@ -97,7 +101,7 @@ def follows_prior(draws: ArrayLike, column: int) -> bool:
 def are_independent(draws: ArrayLike) -> bool:
     """Whether no two columns are correlated beyond ten standard errors."""
     places = prior_quantiles(draws)
-    correlations = np.corrcoef(places, rowvar=False)[np.triu_indices(4, k=1)]
+    correlations = np.corrcoef(places, rowvar=False) - np.eye(4)
     return bool(np.abs(correlations).max() <= 10 / np.sqrt(len(places)))
 
 
