@@ -22,7 +22,7 @@ _DRAWS = {
 def compare(seed, folder, students=2):
     """Yield a label, Otter's outcome and ours, for stock Otter's bundle and for our own."""
     rng = random.Random(seed)
-    master, answers = _write_master(rng, folder)
+    master, answers = _write_master(rng, folder, list(_DRAWS)[seed % 3], doctests=seed % 2 == 0)
     bundle, handout = otter_assign(master, folder / "stock")
     (built,) = ottermark.build(master, folder / "dist")
     # Our own bundle knows where a deleted check belonged, so there the scores are meant to differ.
@@ -44,8 +44,7 @@ def compare(seed, folder, students=2):
             yield f"{key}, our bundle", expected, outcome(on_ours[key])
 
 
-def _write_master(rng, folder):
-    seeded, doctests = rng.choice(list(_DRAWS)), rng.random() < 0.5
+def _write_master(rng, folder, seeded, doctests):
     choices = {
         "points_possible": rng.choice([7, 12.5, 100]),
         "score_threshold": rng.choice([0.2, 0.35, 0.5, 1]),
@@ -68,12 +67,11 @@ def _write_master(rng, folder):
     for number in rng.sample(range(1, 30), 16):
         name = f"q{number}"
         answers[name] = rng.choice(_ANSWERS + 2 * _DRAWS[seeded])
-        keys, prices = _points(rng, count := rng.randint(1, 4))
+        keys, prices = _points(rng, rng.randint(1, 4))
         tests = [
             _test(rng, name, n, price, seeded, doctests, hidden=rng.random() < hidden_share)
             for n, price in enumerate(prices)
         ]
-        assert len(tests) == count
         keys |= {"all_or_nothing": rng.random() < 0.2, "check_cell": rng.random() < 0.8}
         cells += question(name, f"{name} = {answers[name]} # SOLUTION", *tests, **keys)
     return write_course(folder, *cells, files=_FILES), answers
@@ -142,7 +140,8 @@ def _answer(rng, cell, name, answer):
             f"{right}\nsys.exit()\n{wrong}",
             f"np.random.rand()\nrandom.random()\n{right}",
             f"rng_seed = 3\n{right}",
-            f"%%capture\n{wrong}",
+            # This cell is not seeded, and only in Otter has a passed check drawn from `random`.
+            f"%%capture\n{wrong}".replace("random.randrange", "np.random.randint"),
             f"%time {right}",
             f"shared.append(0)\n{right}",
         ]

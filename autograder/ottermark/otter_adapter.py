@@ -37,7 +37,8 @@ __all__ = ["is_ignore_cell"]
 ANSWER_TAGS = frozenset({solutions.ANSWER_CELL_TAG, solutions.SOLUTION_CELL_TAG})
 ANSWER_HERE = CellFactory.create_markdown_response_cell().source
 QUESTION_KEYS = ("name", "points", "manual", "check_cell", "export", "all_or_nothing")
-TEST_KEYS = ("hidden", "points", "success_message", "failure_message")
+# Otter no longer uses a test's name, but masters from its earlier versions give one.
+TEST_KEYS = ("hidden", "name", "points", "success_message", "failure_message")
 INNER_KEYS = {
     section: tuple(inspect.get_annotations(config))
     for section, config in {

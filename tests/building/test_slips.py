@@ -96,6 +96,7 @@ SLIPS = {
     "output_not_saved": (changed(6, "x == 3"), 7, "run the cell and save"),
     "check_is_broken": (changed(6, "# HIDDEN\nexpect(x).equal(3)"), 7, "check is broken"),
     "file_not_listed": (changed(3, "x = open('x.csv') # SOLUTION"), 4, "under 'files'"),
+    "other_os_error": (changed(3, "raise OSError(\"'a' is no style\")"), 4, "is no style\n"),
     "blank_earns_points": (changed(3, "x = 3"), 7, "blank handout earns points"),
     "reference_in_handout": (["from ottermark import expect", GOOD], 1, "only the checks"),
     "reference_in_public_check": (
@@ -128,6 +129,7 @@ SOUND = {
     ),
     "hidden_imports": ["# HIDDEN\nimport math", GOOD],
     "key_of_an_old_otter": [config(generate={"public_multiplier": 0}), GOOD],
+    "named_test": changed(6, settings("name: value\nhidden: true") + "expect(x).equals(3)"),
     "own_expect": [
         "def expect(values): return sum(values) / len(values)",
         changed(6, code("expect([x, x])", "3.0")),

@@ -139,6 +139,12 @@ def test_dates_and_course_numbers_are_not_canvas_ids(pattern, tmp_path, opened):
     assert [entry.students[0].lms for entry in found.entries] == ["", ""]
 
 
+def test_the_time_in_an_export_zips_name_is_no_canvas_id(tmp_path, opened):
+    name = "orbits_2027_01_02T14_57_45_483040"
+    found = opened(write(tmp_path, {f"{name}.zip": zipped({"orbits.ipynb": WORK})}))
+    assert [entry.students[0].key for entry in found.entries] == [name]
+
+
 def test_canvas(download):
     found = download(
         {

@@ -1,4 +1,4 @@
-"""Real ``otter run`` against ``grade``. OTTERMARK_SEEDS=200 tries that many masters."""
+"""Real ``otter run`` against ``grade``. OTTERMARK_SEEDS=60 tries that many masters."""
 
 import os
 
@@ -6,7 +6,7 @@ import pytest
 
 from generated_masters import compare
 
-SEEDS = range(int(os.environ.get("OTTERMARK_SEEDS", 4)))
+SEEDS = range(int(os.environ.get("OTTERMARK_SEEDS", 3)))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -71,6 +71,19 @@ def test_an_author_runs_checks_in_the_masters_folder(tmp_path):
         run_in_kernel(master)
 
 
+def test_a_check_may_draw_the_notebooks_first_figure(tmp_path):
+    draw = "def draw():\n    plt.plot([1, 2])\n    plt.show()"
+    cells = question("plot", draw, "expect(draw).drawing().plot()", points=0)
+    master = write_course(
+        tmp_path, config(export_cell=False), "import matplotlib.pyplot as plt", cells, "draw();"
+    )
+    (built,) = ottermark.build(master, tmp_path / "dist")
+    *_, checked, drawn = run_in_kernel(built.handout).cells
+    (verdict,) = checked.outputs
+    assert verdict.data["text/plain"].startswith("plot: passed")
+    assert ["image/png" in output.data for output in drawn.outputs] == [True]
+
+
 def test_plain_and_hidden_tests_say_what_is_still_to_come(tmp_path):
     master = write_course(
         tmp_path,

@@ -79,8 +79,8 @@ def _question_notes(draft: Draft, start: MasterCell, question: Question | None) 
 def _in_master(draft: Draft, failure: Failure) -> OttermarkError:
     origin = draft.views.origins[int(failure.cell.removeprefix("cell ")) - 1]
     line = f" at `{failure.code}`" if failure.code else ""
-    message, advised, _ = failure.message.partition(". The grader ")  # The rest is for students.
-    if advised or message.startswith("FileNotFoundError"):
+    message = failure.message.partition(". The grader ")[0]  # The rest is for students.
+    if message.startswith(("FileNotFoundError", "ModuleNotFoundError")):
         message += ". List the master's own data and modules under 'files' in ASSIGNMENT CONFIG."
     problem = f"the solution fails{line}: {message}"
     return origin.error(problem) if origin else OttermarkError(problem)

@@ -22,7 +22,9 @@ _BINDING = re.compile(
 # An earlier answer that is only carried forward is not one that the question needs.
 _CARRIED = re.compile(r"follows_from *=.*?(?=^expect|\Z)", re.DOTALL | re.MULTILINE)
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
-_NO_FILE = re.compile(r"^(FileNotFoundError|PermissionError|OSError)\b.*(['\"]|not found)")
+_NO_FILE = re.compile(
+    r"^(FileNotFoundError|PermissionError|OSError(?=.*(Errno|not found)))\b.*(['\"]|not found)"
+)
 _NO_NETWORK = re.compile(r"^(\w*(URL|Connection|Connect)Error|gaierror)\b")
 _LONGEST_LINE = 500
 

@@ -16,6 +16,8 @@ _NAME = re.compile(
 )
 # Otter's export zips, and students' own names for files, carry dates of this shape.
 _DATE = re.compile(r"20\d\d_(?:[1-9]|1[012])_[0-3]?\d(?!\d)")
+# The minutes and seconds that follow this in an export zip's name look like Canvas's two ids.
+_EXPORT_TIME = re.compile(r"\d{4}_\d\d_\d\dT\d\d")
 _REPEAT = re.compile(r"-(?:[1-9]\d?|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=\.\w+$)")
 _WORK = (".ipynb", ".py", ".zip")
 
@@ -48,6 +50,8 @@ def read_canvas(files: Sequence[SentFile]) -> Download | None:
 def _upload(file: SentFile) -> _Upload | None:
     match = _NAME.fullmatch(file.name)
     if match is None or (match["user"] and _DATE.match(file.name, match.start("user"))):
+        return None
+    if _EXPORT_TIME.search(match["name"] or ""):
         return None
     student = Student(
         key=f"canvas-{match['user'] or 'anon-' + match['anonymous']}",
