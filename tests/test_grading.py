@@ -166,6 +166,8 @@ def test_a_result_that_is_lost_or_cannot_be_stored_is_a_fault(
     built, hand_in, sent, out, monkeypatch
 ):
     class Erratic(nullcontext):
+        protections = ""
+
         def __init__(self, bundle, private, **_):
             super().__init__(self)
             assert private == [built.bundle, sent, out]

@@ -176,7 +176,7 @@ def _case_lines(cases: Iterable[CaseResult], *, staff: bool) -> str:
     lines = []
     for case in cases:
         lines.append(f"{case.name}: {_VERDICTS[case.outcome]}")
-        texts = (case.message, case.detail if staff else "")
+        texts = (case.message, case.detail if staff and case.detail not in case.message else "")
         lines += [indent(_clip(text), "    ") for text in texts if text]
     return "\n".join(lines)
 
