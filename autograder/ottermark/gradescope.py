@@ -24,7 +24,7 @@ from ottermark.records.result import Result
 # A run that overshoots Gradescope's time scores nothing. At these shares of it, we stop waiting
 # for the student's code, for the judge, and for this very process.
 _FOR_STUDENT, _FOR_JUDGE, _FOR_US = 0.9, 0.95, 0.98
-_LEAST_MARGIN = 2
+_LEAST_MARGIN = 10
 _SAVING_INTERVAL = 1
 _CONTAINER_MB = 768
 _OUR_OWN_MB = 300

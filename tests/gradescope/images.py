@@ -8,7 +8,6 @@ import ssl
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,7 +55,7 @@ def _offer_python(folder):
     folder.mkdir(parents=True)
     with tempfile.TemporaryDirectory() as spare:
         create = ["micromamba", "create", "-qy", "-p", f"{spare}/python", "-c", "conda-forge"]
-        subprocess.run([*create, f"python={major}.{minor}"], check=True)
+        subprocess.run([*create, "--always-copy", f"python={major}.{minor}"], check=True)
         version = subprocess.check_output([f"{spare}/python/bin/python", "-V"], text=True)
         left_out = ["--exclude=conda-meta", "--exclude=__pycache__", "--exclude=site-packages/*"]
         pack = ["tar", "-I", "gzip -1", "-cf", folder / "python.tar.gz", *left_out, "python"]
@@ -74,11 +73,25 @@ def _offer_python(folder):
     (folder / "downloads.json").write_text(json.dumps({"offered": download}))
 
 
+class Stopwatch:
+    def __enter__(self):
+        self._start = os.times()
+        return self
+
+    def __exit__(self, *_):
+        spent = [now - then for now, then in zip(os.times(), self._start, strict=True)]
+        _, _, user, system, self.clock = spent
+        self.processor = user + system
+
+    def __str__(self):
+        return f"{self.clock:.1f} s ({self.processor:.1f} s of CPU)"
+
+
 @dataclass
 class Run:
     results: dict
     output: str
-    seconds: float
+    time: Stopwatch
     peak_mb: int
     changes: Path
 
@@ -91,14 +104,13 @@ class Image:
         self._variables = {n: os.environ[n] for n in _FROM_THIS_MACHINE if n in os.environ}
         self.top = self._new_layer()
         layout.unpack(bundle, self.top / "autograder")
-        started = time.monotonic()
-        self.setup = container.run(
-            [base, network],
-            self.top,
-            f"{prepare} && {_BUILD.strip()}",
-            environment=self._variables | variables,
-        )
-        self.setup_seconds = time.monotonic() - started
+        with Stopwatch() as self.setup_time:
+            self.setup = container.run(
+                [base, network],
+                self.top,
+                f"{prepare} && {_BUILD.strip()}",
+                environment=self._variables | variables,
+            )
 
     def shell(self, command):
         return container.run([self.base, self.top], self._new_layer(), command)
@@ -107,8 +119,7 @@ class Image:
         """Grade in a new container. `prepare` is a shell command to run in it first."""
         top = self._new_layer()
         layout.deliver(top / "autograder", *files, metadata=metadata)
-        with container.gradescopes_limits() as cgroups:
-            started = time.monotonic()
+        with container.gradescopes_limits() as cgroups, Stopwatch() as time:
             done = container.run(
                 [self.base, self.top],
                 top,
@@ -116,8 +127,8 @@ class Image:
                 environment=self._variables,
                 cgroups=cgroups,
             )
-            seconds, peak = time.monotonic() - started, container.peak_mb(cgroups[0])
-        return Run(layout.results(top / "autograder"), done.stdout, seconds, peak, top)
+            peak = container.peak_mb(cgroups[0])
+        return Run(layout.results(top / "autograder"), done.stdout, time, peak, top)
 
     def forget_cached_pages(self):
         """A container is charged only for the pages that it is the first to read."""

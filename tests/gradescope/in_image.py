@@ -15,7 +15,7 @@ from nbclient import NotebookClient
 import ottermark
 from gradescope import container, images, layout
 from gradescope.layout import FIRST, REMARK, SECOND, THIRD, attempt, entry, seen_by_student
-from masters import edited, scores
+from masters import code, edited, scores
 
 COURSE = Path(__file__).parents[2]
 MASTERS = sorted(COURSE.glob("assignments/*/*.ipynb"))
@@ -145,24 +145,26 @@ def test_a_cell_reaches_nothing_outside_its_folder(grade, image, tmp_path):
     control = json.loads(as_root.output.splitlines()[0])
     assert all(control.values()), control
     shown = entry(run.results, "why (written)")["output"]
-    assert json.loads(shown.partition("Output:")[2]) == dict.fromkeys(control, False)
+    assert json.loads(shown.partition("Output:\n")[2].splitlines()[0]) == dict.fromkeys(
+        control, False
+    )
     assert run.results["score"] == 7
     assert list(run.changes.rglob("left-behind")) == []
 
 
 @pytest.mark.parametrize(
-    ("code", "told"),
+    ("accident", "told"),
     [
         ("while True:\n    pass", "timed out"),
         ("grown = []\nwhile True:\n    grown.append('x' * 999 + str(len(grown)))", "out of memory"),
-        ("grown = []\nwhile True:\n    grown.append(np.ones(10**6))", "out of memory"),
+        ("grown = []\nwhile True:\n    grown.append(np.ones(10**6))", "MemoryError"),
         ("import ctypes\nctypes.string_at(0)", "crashed"),
     ],
     ids=["endless loop", "growing list", "growing list of arrays", "crash"],
 )
-def test_an_accident_costs_only_its_own_question(grade, image, code, told):
+def test_an_accident_costs_only_its_own_question(grade, image, accident, told):
     image.forget_cached_pages()
-    run = grade({SECOND: f"{code}\n{SECOND}"})
+    run = grade({SECOND: f"{accident}\n{SECOND}"})
     print(f"peak {run.peak_mb} MB", end=" ")
     assert scores(run.results) == {"q1": 1, "q2": 0, "q3": 4}
     assert told in seen_by_student(run.results)
@@ -171,13 +173,13 @@ def test_an_accident_costs_only_its_own_question(grade, image, code, told):
 def test_many_hanging_cells_leave_the_earlier_questions_their_points(image, built, tmp_path):
     def hang_often(cells):
         place = next(n for n, cell in enumerate(cells) if THIRD in cell["source"])
-        hanging = [nbformat.v4.new_code_cell("while True: pass") for _ in range(150)]
+        hanging = [code("while True: pass") for _ in range(150)]
         return [*cells[:place], *hanging, *cells[place:]]
 
     run = image.grade(edited(built.solution, tmp_path / "hw.ipynb", edit=hang_often))
     assert scores(run.results) == {"q1": 1, "q2": 2, "q3": 0}
     assert run.results["extra_data"] == {"graded": True}
-    assert run.seconds < TIME_LIMIT
+    assert run.time.clock < TIME_LIMIT
 
 
 @pytest.mark.parametrize("fate", ["hang", "die"])
@@ -185,7 +187,7 @@ def test_a_judge_that_never_answers_leaves_the_results_so_far(grade, fate):
     run = grade({SECOND: f"second = {fate!r}"})
     assert run.results["score"] == 1
     assert NOT_A_GRADE in run.results["output"]
-    assert run.seconds < TIME_LIMIT
+    assert run.time.clock < TIME_LIMIT
 
 
 @pytest.mark.parametrize("content", [None, b'{"cells": [{"cell_ty', b"%PDF-1.7"])
@@ -210,6 +212,19 @@ def test_a_broken_environment_is_no_students_zero(grade, lost):
     found = grade(prepare=f"rm -r {lost}").results
     assert found["extra_data"] == {"graded": False, "reason": "fault"}
     assert NOT_A_GRADE in found["output"]
+
+
+def test_the_largest_submission_that_is_accepted_fits_in_memory(image, built, tmp_path):
+    def print_much(cells):
+        printed = {"output_type": "stream", "name": "stdout"}
+        printed["text"] = ["≈ " + "1" * 70 + "\n"] * 1_100_000
+        return [*cells, {**code("pass"), "outputs": [printed]}]
+
+    notebook = edited(built.solution, tmp_path / "hw.ipynb", edit=print_much)
+    (data := tmp_path / "mine.csv").write_bytes(b"1,2\n" * 24_000_000)
+    run = image.grade(notebook, data)
+    print(f"peak {run.peak_mb} MB", end=" ")
+    assert scores(run.results) == {"q1": 1, "q2": 2, "q3": 4}
 
 
 def test_a_late_submission(grade):
@@ -237,8 +252,7 @@ def test_the_course(make_image, master, tmp_path):
     assert run.results["score"] == built.possible > 0
     assert run.peak_mb < container.MEMORY_MB
     print(
-        f"setup {image.setup_seconds:.0f} s, {image.size_mb} MB; "
-        f"run {run.seconds:.1f} s, peak {run.peak_mb} MB",
+        f"setup {image.setup_time}, {image.size_mb} MB; run {run.time}, peak {run.peak_mb} MB",
         end=" ",
     )
     shutil.rmtree(image.top)

@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 from gradescope import layout
 from ottermark import OttermarkError
 from ottermark.building import environment
-from ottermark.building.requirement_lines import Listed, read_listed
+from ottermark.requirement_lines import Listed, read_listed
 
 REPOSITORY = "git+https://example.org/staff/course-tools.git"
 

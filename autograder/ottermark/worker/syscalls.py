@@ -4,6 +4,7 @@ import ctypes
 import errno
 import os
 import socket
+import tempfile
 from typing import Any
 
 import pyprctl
@@ -45,7 +46,8 @@ class Filter(ctypes.Structure):
 
     @classmethod
     def of(cls, rules: Any) -> "Filter":
-        with open(os.memfd_create("filter"), "r+b", buffering=0) as file:
+        # Portable builds of Python, such as Gradescope gets, may lack os.memfd_create.
+        with tempfile.TemporaryFile(buffering=0) as file:
             rules.export_bpf(file)
             file.seek(0)
             program = file.read()
