@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 
 from cluster.loopback import Cluster, wait_until
@@ -18,4 +20,6 @@ def running(tmp_path_factory):
 @pytest.fixture
 def cluster(running):
     yield running
-    wait_until(lambda: not running.remains())
+    with suppress(AssertionError):
+        wait_until(lambda: not running.remains(), seconds=20)
+    assert running.remains() == []

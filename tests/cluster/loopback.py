@@ -76,7 +76,7 @@ class Cluster:
         return self.files(pattern, worker)
 
     def remains(self):
-        """Whatever a run has on the cluster: files, processes, plugins and tasks."""
+        """Whatever a run has on the cluster: files, processes, plugins, tasks and logged jobs."""
         folders = list(self.folder.glob("*/tmp/ottermark-*"))
         ours = {process.pid for process in self.nodes.values()}
         processes = [each for each in processes_in(self.folder) if each.pid not in ours]
@@ -85,6 +85,13 @@ class Cluster:
                 *dask_scheduler.plugins,
                 *dask_scheduler.worker_plugins,
                 *dask_scheduler.tasks,
+                *(
+                    message["key"]
+                    for stream in dask_scheduler.stream_comms.values()
+                    for batch in stream.recent_message_log
+                    for message in batch
+                    if "run_spec" in message
+                ),
             ]
         )
         for names in self.client.run(lambda dask_worker: list(dask_worker.plugins)).values():

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
 
+import dask.config
 from distributed import Client
 
 from ottermark.errors import OttermarkError
@@ -37,7 +38,9 @@ def _client(address: str) -> Client:
     try:
         if not address.strip():
             raise ValueError("it is empty")
-        return Client(address.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
+        # For debugging, a client would keep its last thousand messages, and so submissions.
+        with dask.config.set({"distributed.admin.low-level-log-length": 0}):
+            return Client(address.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
     except ValueError as error:
         raise OttermarkError(f"{address!r} is no scheduler's address; {advice}.") from error
     except (TypeError, RuntimeError) as error:

@@ -112,16 +112,34 @@ class Station(WorkerPlugin):
 
 
 class Sweeper(SchedulerPlugin):
-    """Takes a run's stations off the workers if its client goes without doing so."""
+    """Clears up after a run, also when its client goes without doing so."""
 
     def __init__(self, run: str, client: str) -> None:
         self._run, self._client = run, client
 
+    async def start(self, scheduler: Scheduler) -> None:
+        self._scheduler = scheduler
+
+    def transition(self, key: object, start: str, finish: str, *_: object, **__: object) -> None:
+        if finish == "forgotten" and str(key).startswith(self._run):
+            self._forget_messages()
+
     def remove_client(self, scheduler: Scheduler, client: str) -> None:
         if client == self._client:
             scheduler.remove_plugin(self._run)
-            if self._run in scheduler.worker_plugins:
-                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self._run)
+            scheduler.loop.add_callback(self._sweep)
+
+    async def _sweep(self) -> None:
+        try:
+            if self._run in self._scheduler.worker_plugins:
+                await self._scheduler.unregister_worker_plugin(None, self._run)
+        finally:
+            self._forget_messages()
+
+    def _forget_messages(self) -> None:
+        """The scheduler would keep its last thousand messages to each worker, jobs included."""
+        for stream in self._scheduler.stream_comms.values():
+            stream.recent_message_log.clear()
 
 
 def greet(run: str, dask_worker: Worker) -> bytes:
