@@ -9,6 +9,7 @@ from nbclient import NotebookClient
 import masters
 from masters import PREAMBLE, config, question
 
+DRAW = "import matplotlib.pyplot as plt\ndef draw():\n    plt.plot([1, 2])"
 CELLS = [
     PREAMBLE,
     question(
@@ -20,8 +21,8 @@ CELLS = [
     ),
     question(
         "q2",
-        "n = 2 # SOLUTION",
-        "expect(n).number()",
+        f"n = 2 # SOLUTION\n{DRAW}",
+        "expect(n).number()\nexpect(draw).drawing().plot()",
         "def test_n(n):\n    assert n > 1, 'Too few.'\n\ntest_n(n)",
     ),
 ]
@@ -44,18 +45,19 @@ def shown(tmp_path_factory):
     ]
     cells = []
     for each in built:
-        start = f"import os, otter\nn = 1\nos.chdir({str(each.handout.parent)!r})\n"
+        start = f"{DRAW}\nimport os, otter\nn = 1\nos.chdir({str(each.handout.parent)!r})\n"
         start += f"grader = otter.Notebook({each.handout.name!r})"
         cells += [start, *(f"{line}\ngrader.check('q1')" for line in TRIES), "grader.check_all()"]
+        cells.append("draw()")
     notebook = nbformat.v4.new_notebook(cells=[masters.code(cell) for cell in cells])
     NotebookClient(notebook, kernel_name="python3").execute()
     outputs = [cell.outputs for cell in notebook.cells]
-    return [(each.handout.parent, outputs[5 * n + 1 : 5 * n + 5]) for n, each in enumerate(built)]
+    return [(each.handout.parent, outputs[6 * n + 1 : 6 * n + 6]) for n, each in enumerate(built)]
 
 
 @pytest.mark.parametrize("format_", [0, 1])
 def test_the_student_sees_what_was_checked_and_what_is_to_come(shown, format_):
-    (passed,), (wrong,), (missing,), (everything,) = shown[format_][1]
+    (passed,), (wrong,), (missing,), (everything,), _ = shown[format_][1]
     waiting = "Still to be checked after you submit: 3 points."
     assert passed.data["text/plain"] == (
         f"q1: passes the checks so far\n✓ `p` is a probability.\n{waiting}"
@@ -68,6 +70,13 @@ def test_the_student_sees_what_was_checked_and_what_is_to_come(shown, format_):
     assert "✓ `n` is a number." in both and both.endswith("AssertionError: Too few.")
     assert "Traceback" not in both and "Trying" not in both
     assert "<code>p</code> is &#x27;&lt;b&gt;50%&#x27;. Give a number" in wrong.data["text/html"]
+
+
+@pytest.mark.parametrize("format_", [0, 1])
+def test_a_check_may_draw_the_first_figure_and_later_ones_still_show(shown, format_):
+    *_, (everything,), (picture,) = shown[format_][1]
+    assert "`draw()` is a plot." in everything.data["text/plain"]
+    assert "image/png" in picture.data
 
 
 @pytest.mark.parametrize("format_", [0, 1])
