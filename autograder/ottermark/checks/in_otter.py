@@ -1,7 +1,6 @@
 """Runs a check inside stock Otter: for ``grader.check``, and for ``otter run`` on a bundle."""
 
 import functools
-import sys
 from typing import Any
 
 from . import display
@@ -24,7 +23,6 @@ def run(
     at_least: float = 1.0,
 ) -> None:
     """Raise unless the check gives ``namespace`` a credit of ``at_least``."""
-    _postpone_inline_plots()
     # A doctest fails on anything that is printed.
     with silence(), display.room_for_matplotlib():
         verdict = _check(source, preamble, hidden).run(Answerer(namespace).answer)
@@ -34,22 +32,6 @@ def run(
     display.note(question, message)
     if verdict.credit < at_least:
         raise NotPassed(message)
-
-
-class _NoFormatters(dict[str, Any]):
-    def __missing__(self, kind: str) -> Any:
-        raise AttributeError(kind)
-
-
-def _postpone_inline_plots() -> None:
-    """Let a check draw the kernel's first figure while Otter hides IPython's formatters.
-
-    That figure sets up Matplotlib's inline backend, which needs them. A KeyError breaks it for
-    good, but after an AttributeError it tries again when the cell ends, and they are back by then.
-    """
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if shell is not None and not shell.display_formatter.formatters:
-        shell.display_formatter.formatters = _NoFormatters()
 
 
 @functools.cache
