@@ -26,7 +26,7 @@ SYSTEM_PYTHON = "readlink -f $(which python3); python3 -V; python3 -m pip list -
 
 # Each try gives True where it worked. As root all of them do, which shows that they are real.
 TRIES = """
-import json, os, pathlib, signal, socket
+import json, os, signal, socket
 
 def works(action, *arguments):
     try:
@@ -49,7 +49,7 @@ for name in ("source/ottermark.json", "source/solution.msgpack", "source/solutio
     outcomes["read " + name] = works(open, "/autograder/" + name)
 for folder in ("/", "/tmp", "/var/tmp", "/dev/shm", "/run/lock", "/autograder/results",
                "/opt/ottermark/env/lib", "/opt/ottermark/cache"):
-    outcomes["write " + folder] = works(pathlib.Path(folder, "left-behind").touch)
+    outcomes["write " + folder] = works(open, folder + "/left-behind", "w")
 print(json.dumps(outcomes))
 """
 

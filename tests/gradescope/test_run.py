@@ -92,6 +92,11 @@ def test_otters_visibility_settings_and_the_late_rule(built, root, tmp_path):
     assert "1 day late" in found["output"]
 
 
+def test_touch_makes_a_file_under_confinement(built, root, tmp_path):
+    touching = "from pathlib import Path\nPath('mine').touch()\nPath('mine').touch()\nopen('mine')"
+    assert grade(root, attempt(built, tmp_path, {SECOND: f"{touching}\n{SECOND}"}))["score"] == 7
+
+
 def test_no_submission_is_no_grade(root):
     found = grade(root)
     assert found["extra_data"] == {"graded": False, "reason": "unreadable"}

@@ -12,6 +12,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, NoReturn
 
@@ -35,6 +36,7 @@ def install() -> None:
     getpass.getpass = partial(refuse_prompt, "getpass()")
     sys.breakpointhook = partial(refuse_prompt, "breakpoint()")
     _skip_installs()
+    _mend_touch()
     if sys.platform == "linux":
         _use_private_semaphores()
     if matplotlib := sys.modules.get("matplotlib"):
@@ -81,6 +83,16 @@ def _skip_installs() -> None:
 
     subprocess.Popen.__init__ = start_unless_install  # type: ignore[method-assign]
     os.system = lambda command: 0 if _INSTALL.search(str(command)) else system(command)
+
+
+def _mend_touch() -> None:
+    """Setting a file's times always seems to work here, which ``touch`` takes for its existence."""
+    touch = Path.touch
+
+    def create(self: Path, mode: int = 0o666, exist_ok: bool = True) -> None:
+        touch(self, mode, exist_ok and os.path.lexists(self))
+
+    Path.touch = create  # type: ignore[method-assign]
 
 
 def _use_private_semaphores() -> None:
