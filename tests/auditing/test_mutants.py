@@ -14,6 +14,15 @@ def test_operators_constants_arguments_and_terms_are_changed():
     }
 
 
+def test_each_step_of_cleaning_is_left_out():
+    assert sources("n = t.dropna().who.str.strip().str.title()") == {
+        "n = t.who.str.strip().str.title()",
+        "n = t.dropna().who.str.title()",
+        "n = t.dropna().who.str.strip()",
+    }
+    assert sources("plt.title('Fit')") == set()
+
+
 def test_brackets_keep_the_change_to_one_place():
     assert "y = 1 / (a * b)" in sources("y = 1 / a ** b")
 

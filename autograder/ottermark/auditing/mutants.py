@@ -59,6 +59,7 @@ _CONFUSED = {
     "logpmf": "pmf",
 }
 _FORGOTTEN = {"sqrt", "exp", "log", "abs"}
+_CLEANING = re.compile(r"[lr]?strip|lower|upper|title|replace|drop_duplicates|dropna|fillna")
 _GRIDS = {"linspace", "arange", "logspace", "geomspace", "range"}
 # Calls and keywords that change only what is printed, or how a plot looks.
 _COSMETIC_CALL = re.compile(
@@ -126,7 +127,7 @@ def _meaningful(node: ast.AST) -> Iterator[ast.AST]:
     if (
         isinstance(node, ast.JoinedStr | ast.Assert | ast.Raise | ast.arguments)
         or (isinstance(node, ast.Expr) and not isinstance(call, ast.Call))
-        or _COSMETIC_CALL.fullmatch(called_name(call))
+        or (_COSMETIC_CALL.fullmatch(called_name(call)) and not _is_title_case(call))
         or is_seed(call)
     ):
         return
@@ -135,6 +136,11 @@ def _meaningful(node: ast.AST) -> Iterator[ast.AST]:
         is_label = isinstance(child, ast.keyword) and _is_cosmetic(child.value, node)
         if not _is_cosmetic(child, node) and not is_label:
             yield from _meaningful(child)
+
+
+def _is_title_case(call: ast.AST) -> bool:
+    """Text's ``title()``, as against a plot's, which takes the words."""
+    return isinstance(call, ast.Call) and called_name(call) == "title" and not call.args
 
 
 def _is_cosmetic(argument: ast.AST, call: ast.AST) -> bool:
@@ -190,6 +196,10 @@ def _call_changes(call: ast.Call) -> Iterator[ast.AST]:
             yield _with(call, keywords=[other for other in call.keywords if other is not keyword])
     if name in _FORGOTTEN and len(args) == 1:
         yield args[0]
+    if _CLEANING.fullmatch(name):
+        match call.func:
+            case ast.Attribute(ast.Attribute(column, "str")) | ast.Attribute(column):
+                yield column
     if name in _CONFUSED and isinstance(call.func, ast.Attribute):
         yield _with(call, func=_with(call.func, attr=_CONFUSED[name]))
     elif name in ("min", "max", "any", "all"):
