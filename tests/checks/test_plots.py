@@ -112,6 +112,25 @@ WAYS = {
         ],
         ["ax.bar(K + 1, P)", "ax.bar(K, P.cumsum())", "ax.bar(K[:4], P[:4])"],
     ),
+    "shows_bars({'tea': 4, 'ale': 2, 'gin': 1, 'rum': 0})": (
+        [
+            "ax.bar(['Ale', 'Gin', 'Tea'], [2, 1, 4])",
+            "ax.barh(['tea', 'ale', 'gin', 'rum'], [4, 2, 1, 0])",
+            "pd.Series({'gin': 1, 'tea': 4, 'ale': 2}).plot.barh(ax=ax)",
+            "ax.bar(range(3), [4, 2, 1]); ax.set_xticks(range(3), ['tea', 'ale', 'gin'])",
+            "for bar in zip(['tea', 'ale', 'gin'], [4, 2, 1]): ax.bar(*bar)",
+        ],
+        [
+            "ax.bar(['ale', 'gin', 'tea'], [4, 2, 1])",
+            "ax.bar(range(3), [4, 2, 1])",
+            "ax.bar(['tea', 'ale', 'gin', 'Gin'], [4, 2, 1, 1])",
+            "ax.plot(['tea', 'ale', 'gin'], [4, 2, 1])",
+        ],
+    ),
+    "shows_bars(pd.Series([3, 5], [2025, 2026]))": (
+        ["ax.bar([2025, 2026], [3, 5])", "pd.Series([5, 3], [2026, 2025]).plot.bar(ax=ax)"],
+        ["ax.bar([2025, 2026], [5, 3])"],
+    ),
     "shows_values(X)": (
         [
             "ax.plot(X, Y, 'o')",

@@ -39,7 +39,7 @@ def test_arrays_and_tables_arrive_as_they_are():
     table = pd.DataFrame({"a": [1, 2], "b": [0.5, np.nan], "c": ["x", "y"]}, index=["p", "q"])
     assert sent(table).equals(table)
     assert sent(pd.Series(pd.to_datetime(["2027-01-02"]))).tolist() == [
-        str(datetime.datetime(2027, 1, 2))
+        datetime.datetime(2027, 1, 2)
     ]
 
 

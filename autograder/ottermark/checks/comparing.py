@@ -1,14 +1,37 @@
 """Compares two plain values: by kind, then by shape, then by content."""
 
+import datetime
 from typing import Any
 
 import numpy as np
 
-from .tolerance import DEFAULT_REL, EXACT, Tolerance
-from .values import Array, Record, Remote, as_items, as_numbers, is_series, is_table
+from .rows import (
+    by_label,
+    has_text_labels,
+    has_unique_rows,
+    is_labelled,
+    laid_out_like,
+    row_numbers,
+    sort_key,
+    with_columns,
+)
+from .tolerance import DEFAULT, DEFAULT_REL, EXACT, Tolerance
+from .values import (
+    Array,
+    Record,
+    Remote,
+    as_items,
+    as_moment,
+    as_numbers,
+    is_missing,
+    is_series,
+    is_table,
+)
 from .wording import count, show, show_shape
 
 NOT_RIGHT = "That is not the expected value."
+# For columns of ids, years and counts, where a near miss is another value and not a rounding.
+_WHOLE = Tolerance(rel=1e-12, rounding=False)
 
 
 def difference(value: Any, expected: Any, tolerance: Tolerance) -> str | None:
@@ -20,20 +43,30 @@ def difference(value: Any, expected: Any, tolerance: Tolerance) -> str | None:
         return None if value == expected else NOT_RIGHT
     if isinstance(expected, Remote):
         raise TypeError(f"The expected value is {expected!r}, which cannot be compared as data.")
+    if is_missing(expected):
+        return None if is_missing(_alone(value)) else NOT_RIGHT
+    value = laid_out_like(value, expected)
     if is_table(expected):
         return _tables(value, expected, tolerance)
-    if is_series(expected) and _is_labelled(expected) and as_items(value) is None:
-        expected = expected.to_dict()
-    if isinstance(expected, dict) or (_is_labelled(expected) and _is_labelled(value)):
-        return _mappings(value, dict(expected.items()), tolerance)
+    if isinstance(expected, dict) or (
+        is_labelled(expected) and (is_labelled(value) or as_items(value) is None)
+    ):
+        return _mappings(value, expected, tolerance)
     if isinstance(expected, set | frozenset):
         return _sets(value, expected, tolerance)
     if (numbers := as_numbers(expected)) is not None and not _too_exact(expected, tolerance):
         return _numbers(value, numbers, tolerance)
     if (items := as_items(expected)) is not None:
         return _sequences(value, items, tolerance)
-    if (only := as_items(value)) is not None and len(only) == 1:
-        value = only[0]
+    value = _alone(value)
+    if value is not None and is_missing(value):
+        return "That is a missing value."
+    if isinstance(expected, datetime.date):
+        if not isinstance(value, datetime.date):
+            return "A date is wanted, not text." if isinstance(value, str) else "A date is wanted."
+        return None if as_moment(value) == as_moment(expected) else NOT_RIGHT
+    if isinstance(expected, datetime.timedelta) and isinstance(value, datetime.timedelta):
+        return None if value == expected else NOT_RIGHT
     if isinstance(expected, bool) and not isinstance(value, bool):
         return "True or False is wanted."
     if isinstance(expected, str) and not isinstance(value, str):
@@ -56,6 +89,12 @@ def not_numbers(value: Any, wanted: str) -> str:
     return f"Give {wanted}."
 
 
+def _alone(value: Any) -> Any:
+    """The one item of a collection that has no other. Else the value itself."""
+    items = as_items(value)
+    return items[0] if items is not None and len(items) == 1 else value
+
+
 def _too_exact(expected: Any, tolerance: Tolerance) -> bool:
     """Whole numbers that floats cannot tell apart are compared one by one."""
     if tolerance is not EXACT or not isinstance(expected, list | tuple):
@@ -65,6 +104,8 @@ def _too_exact(expected: Any, tolerance: Tolerance) -> bool:
 
 def _numbers(value: Any, expected: Array, tolerance: Tolerance) -> str | None:
     numbers = as_numbers(value)
+    if numbers is None and np.isnan(expected).any() and (items := as_items(value)):
+        numbers = as_numbers([np.nan if is_missing(item) else item for item in items])
     if numbers is None:
         return not_numbers(value, "numbers" if expected.size != 1 else "a number")
     if numbers.shape != expected.shape:
@@ -75,7 +116,7 @@ def _numbers(value: Any, expected: Array, tolerance: Tolerance) -> str | None:
     if close.all():
         return None
     if np.isnan(numbers[~close]).any():
-        return "NaN means not a number: look for 0/0, or the log or root of a negative number."
+        return "NaN means not a number: look for missing data, 0/0, or a log or root below 0."
     if expected.size == 1:
         if tolerance.rel >= DEFAULT_REL and abs(numbers - expected) < 0.05 * abs(expected):
             return f"{NOT_RIGHT} If you rounded on the way, keep more figures."
@@ -106,19 +147,14 @@ def _sets(value: Any, expected: set[Any] | frozenset[Any], tolerance: Tolerance)
         return "Give a set of values."
     if len(items) != len(expected):
         return "It does not have the right number of items."
-    found = _sequences(sorted(items, key=_order), sorted(expected, key=_order), tolerance)
+    found = _sequences(sorted(items, key=sort_key), sorted(expected, key=sort_key), tolerance)
     return found and "It does not have the right items."
 
 
-def _order(item: Any) -> tuple[Any, ...]:
-    return (0, item) if isinstance(item, int | float) else (1, show(item, 12))
-
-
-def _mappings(value: Any, expected: dict[Any, Any], tolerance: Tolerance) -> str | None:
-    if is_series(value) and _is_flat(value.index):
-        value = value.to_dict()
-    if not isinstance(value, dict):
-        return "Give a dictionary."
+def _mappings(value: Any, expected: Any, tolerance: Tolerance) -> str | None:
+    if not (isinstance(value, dict) or (is_series(value) and has_unique_rows(value))):
+        return "Give a Series of labelled values." if is_series(expected) else "Give a dictionary."
+    value, expected = (by_label(each.items()) for each in (value, expected))
     if extra := [key for key in value if key not in expected]:
         return f"It should have no entry for {show(extra[0])}."
     if len(value) < len(expected):
@@ -129,23 +165,10 @@ def _mappings(value: Any, expected: dict[Any, Any], tolerance: Tolerance) -> str
     return None
 
 
-def _is_flat(index: Any) -> bool:
-    return all(isinstance(label, str | int | float) for label in index) and index.is_unique
-
-
-def _is_labelled(value: Any) -> bool:
-    """Whether rows have names of their own, as against numbers left over from filtering."""
-    return (
-        (is_series(value) or is_table(value))
-        and len(value) > 0
-        and all(isinstance(label, str) for label in value.index)
-        and value.index.is_unique
-    )
-
-
 def table_form(value: Any, columns: list[Any] | None, rows: int | None) -> str | None:
     if not is_table(value):
         return "Give a pandas DataFrame."
+    value = with_columns(value, columns or [])
     if missing := [name for name in columns or () if name not in list(value.columns)]:
         return f"It lacks the column {show(missing[0])}."
     if columns is not None and value.shape[1] != len(columns):
@@ -158,13 +181,15 @@ def table_form(value: Any, columns: list[Any] | None, rows: int | None) -> str |
 def _tables(value: Any, expected: Any, tolerance: Tolerance) -> str | None:
     if found := table_form(value, list(expected.columns), len(expected)):
         return found
-    if _is_labelled(expected):
-        if not _is_labelled(value) or set(value.index) != set(expected.index):
+    if has_text_labels(expected) or (is_labelled(expected) and is_labelled(value)):
+        rows, wanted = row_numbers(value), row_numbers(expected)
+        if rows.keys() != wanted.keys():
             return "Its rows do not have the right labels."
-        value = value.loc[expected.index]
+        value = value.iloc[[rows[label] for label in wanted]]
     places = {name: place for place, name in enumerate(value.columns)}
     for name, column in expected.items():
         theirs = value.iloc[:, places[name]].to_numpy()
-        if found := difference(theirs, column.to_numpy(), tolerance):
+        allowed = _WHOLE if column.dtype.kind == "i" and tolerance is DEFAULT else tolerance
+        if found := difference(theirs, column.to_numpy(), allowed):
             return f"Look at the column {show(name)}. {found}"
     return None

@@ -1,6 +1,7 @@
 """JSON back into values. It may come from a student's process, so none of it is trusted."""
 
 import base64
+import datetime
 import math
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from . import limits
 from .values import MARK_ROWS, Array, Fields, Panel, Plot, Record, Remote
 
-_WIRE_TYPES = ("|b1", "<i8", "<f8", "<c16")
+_WIRE_TYPES = ("|b1", "<i8", "<f8", "<c16", "<M8[us]", "<m8[us]")
 _MOST_DIMENSIONS = 8
 _MOST_HASH_CLASHES = 200
 
@@ -70,6 +71,10 @@ class Decoder:
                 return int(digits, 16)
             case ["complex", real, imaginary]:
                 return complex(*self._each([real, imaginary], depth))
+            case ["datetime" | "date" | "time" as kind, str(text)] if len(text) < 50:
+                return getattr(datetime, kind).fromisoformat(text)
+            case ["timedelta", int(days), int(seconds), int(microseconds)]:
+                return datetime.timedelta(days, seconds, microseconds)
             case ["slice", start, stop, step]:
                 return slice(*self._each([start, stop, step], depth))
             case ["set", list(items)]:
@@ -120,9 +125,13 @@ class Decoder:
         import pandas as pd
 
         column, name = labels
-        return pd.Index(
-            self._column(column, depth), name=self._value(name, depth + 1), tupleize_cols=False
-        )
+        column, name = self._column(column, depth), self._value(name, depth + 1)
+        if not isinstance(name, list):
+            return pd.Index(column, name=name, tupleize_cols=False)
+        self._budget.columns(len(name))
+        if not all(type(label) is tuple and len(label) == len(name) for label in column):
+            raise Malformed("labels that do not fit their levels")
+        return pd.MultiIndex.from_tuples(list(column), names=name)
 
     def _series(self, labels: Any, column: Any, depth: int) -> Any:
         import pandas as pd
@@ -154,10 +163,18 @@ class Decoder:
 
 def _panel(data: Any) -> Panel:
     match data:
-        case [str(title), str(x), str(y), str(xscale), str(yscale), list(legend), list(marks)]:
+        case [str(title), str(x), str(y), str(xs), str(ys), list(legend), list(marks), list(bars)]:
             if all(isinstance(entry, str) for entry in legend):
-                return Panel(title, x, y, xscale, yscale, tuple(legend), tuple(map(_mark, marks)))
+                drawn, named = tuple(map(_mark, marks)), tuple(map(_named_bar, bars))
+                return Panel(title, x, y, xs, ys, tuple(legend), drawn, named)
     raise Malformed("a panel without its labels")
+
+
+def _named_bar(data: Any) -> tuple[str, float]:
+    match data:
+        case [str(name), float(length)]:
+            return name, length
+    raise Malformed("a bar without its name")
 
 
 def _mark(data: Any) -> tuple[str, Array]:

@@ -16,6 +16,7 @@ from .figures import axes_of, read_panels
 from .values import Array, Remote, is_instance, is_series, is_table
 
 _WIRE_TYPES = {"b": "|b1", "i": "<i8", "u": "<i8", "f": "<f8", "c": "<c16"}
+_WIRE_TYPES |= {"M": "<M8[us]", "m": "<m8[us]"}
 _PACK_FROM = 64
 
 
@@ -103,9 +104,7 @@ class Encoder:
         if is_instance(value, "numpy.ma", "MaskedArray") and kind in "iuf":
             value, kind = np.ma.filled(value.astype(float), np.nan), "f"
         array = np.asarray(value)
-        if kind in "Mm":
-            array = array.astype(f"{kind}8[us]").astype(object)
-        elif kind == "u" and array.size and array.max() >= 2**63:
+        if kind == "u" and array.size and array.max() >= 2**63:
             array = array.astype(object)
         elif kind in _WIRE_TYPES:
             array = array.astype(_WIRE_TYPES[kind], copy=False)
@@ -118,14 +117,20 @@ class Encoder:
         return ["array", array.dtype.str, list(array.shape), data]
 
     def _labels(self, index: Any, depth: int) -> list[Any]:
-        return [self.encode(index.to_numpy(), depth + 1), self.encode(index.name, depth + 1)]
+        name = list(index.names) if index.nlevels > 1 else index.name
+        return [self.encode(index.to_numpy(), depth + 1), self.encode(name, depth + 1)]
 
     def _other(self, value: Any, depth: int) -> Any:
         if isinstance(value, complex):
             return ["complex", *self._each((value.real, value.imag), depth)]
         if type(value).__name__ in ("NAType", "NaTType"):
             return ["float", "nan"]
-        if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        for kind in (datetime.datetime, datetime.date, datetime.time):
+            if isinstance(value, kind):
+                return [kind.__name__, kind.isoformat(value)]  # type: ignore[arg-type]
+        if isinstance(value, datetime.timedelta):
+            return ["timedelta", value.days, value.seconds, value.microseconds]
+        if is_instance(value, "pandas", "Period") or is_instance(value, "pandas", "Interval"):
             return self._text(str(value))
         if isinstance(value, slice):
             return ["slice", *self._each((value.start, value.stop, value.step), depth)]

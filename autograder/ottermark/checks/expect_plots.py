@@ -10,7 +10,7 @@ from . import plotted_points
 from .carrying import Carried, is_degenerate
 from .plotted_functions import Curve, shows_surface
 from .subject import CARRIED, Subject, comparison
-from .values import Array, Panel, Plot, as_items, as_numbers
+from .values import Array, Panel, Plot, as_items, as_numbers, is_series
 from .verdicts import CheckFailed, CheckFault
 from .wording import count, show
 
@@ -101,6 +101,20 @@ class PlotChecks(Subject):
         if not any(plotted_points.shows_masses(panel, masses) for panel in self._panels()):
             raise self._lacks("the right probability at each value")
         self._confirm("shows the probabilities.")
+        return self
+
+    @comparison
+    def shows_bars(self: Self, heights: Any) -> Self:
+        """A bar for each category of a Series or dictionary, upright or lying, in any order."""
+        panels, heights = self._panels(), self._expected(heights)
+        if not (is_series(heights) or isinstance(heights, dict)):
+            raise self._unplottable()
+        names = [str(name) for name, _ in heights.items()]
+        lengths = np.nan_to_num(self._numbers([height for _, height in heights.items()]))
+        if not any(plotted_points.shows_bars(panel, names, lengths) for panel in panels):
+            what = "one bar of the right size for each category, with its name"
+            raise self._lacks(what, detail=f"Expected {show(heights)}.")
+        self._confirm("shows the bars.")
         return self
 
     @comparison

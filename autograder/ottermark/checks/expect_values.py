@@ -12,10 +12,11 @@ from .choices import is_several, picked, standard
 from .comparing import difference
 from .estimates import margin
 from .link import plain
+from .rows import in_order_of
 from .slips import slips_from
 from .subject import CARRIED, Subject, comparison
 from .tolerance import EXACT, Tolerance
-from .values import as_numbers
+from .values import as_numbers, is_table
 from .verdicts import CheckFailed, CheckFault
 from .wording import show
 
@@ -35,17 +36,25 @@ class ValueChecks(Subject):
         mistakes: Mapping[str, Any] | None = None,
         follows_from: Sequence[Any] = (),
         by: Rule = None,
+        any_order: bool = False,
     ) -> Self:
         """Numbers, arrays, tables or dictionaries of them, to a tolerance or rightly rounded."""
         tolerance = Tolerance.of(rel, abs)
         carried = Carried(follows_from, by)
-        self._compare([expected, *also], lambda _: tolerance, mistakes, carried, up_to_sign)
+        self._compare(
+            [expected, *also], lambda _: tolerance, mistakes, carried, up_to_sign, any_order
+        )
         return self
 
     @comparison
-    def equals(self: Self, expected: Any, mistakes: Mapping[str, Any] | None = None) -> Self:
+    def equals(
+        self: Self,
+        expected: Any,
+        mistakes: Mapping[str, Any] | None = None,
+        any_order: bool = False,
+    ) -> Self:
         """Counts, text, truth values, and lists or sets of them, exactly."""
-        self._compare([expected], lambda _: EXACT, mistakes, Carried((), None))
+        self._compare([expected], lambda _: EXACT, mistakes, Carried((), None), any_order=any_order)
         return self
 
     @comparison
@@ -133,6 +142,7 @@ class ValueChecks(Subject):
         named: Mapping[str, Any] | None,
         carried: Carried,
         up_to_sign: bool = False,
+        any_order: bool = False,
     ) -> None:
         mistakes = self._mistakes(named)
         is_fixed = self._marking.memory.is_constant(accepted[0])
@@ -148,6 +158,8 @@ class ValueChecks(Subject):
             tolerance = tolerance_for(target)
             if slack is not None:
                 tolerance = replace(tolerance, absolute=tolerance.absolute + slack)
+            if any_order:
+                value = in_order_of(value, target)
             if difference(value, target, tolerance) is None:
                 return True
             numbers = as_numbers(target) if up_to_sign else None
@@ -170,7 +182,10 @@ class ValueChecks(Subject):
         elif carried.leads_to(follows):
             self._confirm(CARRIED)
         else:
-            advice = difference(self._value, expected, tolerance_for(expected)) or ""
+            ordered = in_order_of(self._value, expected) if any_order else self._value
+            advice = difference(ordered, expected, tolerance_for(expected)) or ""
+            if is_table(expected) and is_same(in_order_of(self._value, expected), expected):
+                advice = "It has the right rows, in another order."
             # A wide tolerance would find a slip in almost any wrong answer.
             slips = (
                 message

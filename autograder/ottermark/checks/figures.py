@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from .surfaces import read_contours, read_image, read_mesh, read_solid
 from .values import Array, is_instance
 
 Mark = tuple[str, Any]
+
+_MOST_NAMED_BARS = 500
 
 
 def axes_of(value: Any) -> list[Any]:
@@ -48,6 +51,7 @@ def _panel(axes: Any) -> list[Any]:
         axes.get_yscale(),
         [text.get_text() for legend in legends for text in legend.get_texts()],
         marks + list(_at_tick_labels(axes, marks)),
+        list(islice(_named_bars(axes), _MOST_NAMED_BARS)),
     ]
 
 
@@ -162,13 +166,30 @@ def _collection(collection: Any) -> Iterator[Mark]:
             yield _top(*path.vertices.T)
 
 
+def _ticks(axis: Any) -> tuple[Array, list[str]]:
+    """The places and labels of ticks that name what stands at them, unlike those of a scale."""
+    if type(axis.get_major_locator()).__name__ not in ("FixedLocator", "StrCategoryLocator"):
+        return np.array([]), []
+    places = axis.get_majorticklocs()
+    return places, axis.get_major_formatter().format_ticks(places)
+
+
+def _named_bars(axes: Any) -> Iterator[tuple[str, float]]:
+    for container in axes.containers if axes.name != "3d" else ():
+        if is_instance(container, "matplotlib.container", "BarContainer"):
+            lying = container.orientation == "horizontal"
+            places, labels = _ticks(axes.yaxis if lying else axes.xaxis)
+            for left, right, length in _floats(_bars(container)[1]).T:
+                centre = (left + right) / 2
+                name = labels[np.abs(places - centre).argmin()] if labels else f"{centre:.10g}"
+                yield str(name), float(length)
+
+
 def _at_tick_labels(axes: Any, marks: list[tuple[str, Array]]) -> Iterator[Mark]:
     """Bar charts from pandas, or over text, stand at 0, 1, 2... with the true x as tick labels."""
-    if type(axes.xaxis.get_major_locator()).__name__ not in ("FixedLocator", "StrCategoryLocator"):
-        return
-    places = axes.xaxis.get_majorticklocs()
+    places, texts = _ticks(axes.xaxis)
     try:
-        labels = [float(text) for text in axes.xaxis.get_major_formatter().format_ticks(places)]
+        labels = [float(text) for text in texts]
     except ValueError:
         return
     if len(labels) < 2 or np.array_equal(places, labels):

@@ -54,6 +54,22 @@ def shows_masses(panel: Panel, masses: Array) -> bool:
     return bool(marks) and bool(_found(visible, np.hstack(marks), reach).all())
 
 
+def shows_bars(panel: Panel, names: list[str], lengths: Array) -> bool:
+    reach = NEAR * np.abs(lengths).max()
+    drawn, wanted = (
+        sorted((_spelling(name), length) for name, length in bars if abs(length) > 0)
+        for bars in (panel.named_bars, zip(names, lengths, strict=True))
+    )
+    return len(drawn) == len(wanted) and all(
+        name == right_name and abs(length - right_length) <= reach
+        for (name, length), (right_name, right_length) in zip(drawn, wanted, strict=True)
+    )
+
+
+def _spelling(name: str) -> str:
+    return " ".join(name.casefold().split()).removesuffix(".0").removesuffix(" 00:00:00")
+
+
 def shows_values(panel: Panel, values: Array) -> bool:
     reach = np.array([[NEAR / 2 * span(values)]])
     for axis in (0, 1):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -82,6 +83,8 @@ class Panel:
     yscale: str
     legend: tuple[str, ...]
     marks: tuple[tuple[str, Array], ...]
+    # Each bar's tick label and length.
+    named_bars: tuple[tuple[str, float], ...]
 
     def drawn(self, *kinds: str) -> list[Array]:
         return [rows for kind, rows in self.marks if kind in kinds]
@@ -148,6 +151,18 @@ def is_blank(value: object) -> bool:
     if isinstance(value, list | tuple | set):
         return any(item is ... for item in value)
     return value is ...
+
+
+def is_missing(value: object) -> bool:
+    """None, NaN or NaT. pandas' NA has become NaN on the way."""
+    return value is None or (isinstance(value, float | datetime.date) and value != value)
+
+
+def as_moment(value: datetime.date) -> datetime.datetime:
+    """A day stands for its midnight, as it does in pandas."""
+    if isinstance(value, datetime.datetime):
+        return value
+    return datetime.datetime.combine(value, datetime.time())
 
 
 def as_items(value: Any) -> list[Any] | None:

@@ -1,10 +1,12 @@
 """Values in a few characters, for messages and for grouping the same answer."""
 
+import datetime
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from .rows import has_text_labels
 from .values import Absent, Record, Remote, is_series, is_table
 
 _MOST_ITEMS = 6
@@ -53,10 +55,12 @@ def _show(value: Any, figures: int, depth: int) -> str:
         return f"{value + 0:.{figures}g}"
     if isinstance(value, str):
         return repr(value[:_LONGEST])
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return str(value).removesuffix(" 00:00:00")
     if is_table(value):
         return f"a table of {count(len(value), 'row')} and {count(value.shape[1], 'column')}"
     if is_series(value):
-        value = value.to_numpy()
+        value = value.to_dict() if has_text_labels(value) else value.to_numpy()
     if isinstance(value, Record) and "x" in value:
         return f"a result with x = {_show(value['x'], figures, depth + 1)}"
     if not isinstance(value, list | tuple | np.ndarray | set | frozenset | dict):
