@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ottermark.commands import audit, build, export, grade, mark, new
-from ottermark.errors import OttermarkError
+from ottermark.errors import OttermarkError, sentence
 
 
 class _Commands(click.Group):
@@ -16,13 +16,10 @@ class _Commands(click.Group):
         """A problem that the user can mend gets a sentence, not a traceback."""
         try:
             return super().invoke(ctx)
-        except OttermarkError as error:
-            raise click.ClickException(str(error)) from error
         except BrokenPipeError:
             raise
-        except OSError as error:
-            where = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{where}{error.strerror or error}.") from error
+        except (OttermarkError, OSError) as error:
+            raise click.ClickException(sentence(error)) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

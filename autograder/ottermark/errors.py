@@ -7,3 +7,11 @@ class OttermarkError(Exception):
 
 class Unreadable(OttermarkError):
     """A submission that cannot be graded as it was sent. It gets a row and no score."""
+
+
+def sentence(error: OttermarkError | OSError) -> str:
+    """The problem as a user should read it, without an error number."""
+    if isinstance(error, OttermarkError):
+        return str(error)
+    where = f"{error.filename}: " if error.filename else ""
+    return f"{where}{error.strerror or error}."

@@ -135,9 +135,13 @@ def _with_frozen_checks(views: Views, preamble: str, root: Path) -> tuple[Questi
         try:
             names = JudgeNames(preamble)
         except Exception as error:
-            raise OttermarkError(
-                f"The cell that imports expect raised {type(error).__name__}: {error}"
-            ) from error
+            problem = f"The cell that imports expect raised {type(error).__name__}: {error}"
+            if (
+                isinstance(error, AttributeError)
+                and (root / "solutions" / f"{error.name}.py").is_file()
+            ):
+                problem += f". Add `from . import {error.name}` to solutions/__init__.py."
+            raise OttermarkError(problem) from error
         return tuple(
             replace(question, cases=tuple(map(frozen, question.cases)))
             for question in views.questions

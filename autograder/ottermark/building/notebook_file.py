@@ -11,6 +11,10 @@ from ottermark.errors import OttermarkError
 MAX_BYTES = 200_000_000
 
 
+class NotAMaster(OttermarkError):
+    """A file of the wrong kind. The message names it."""
+
+
 class _Cell(msgspec.Struct):
     cell_type: str
     source: str | list[str]
@@ -25,16 +29,22 @@ class _Notebook(msgspec.Struct):
 
 def read_notebook(path: Path) -> dict[str, Any]:
     if path.suffix.lower() in (".rmd", ".qmd"):
-        raise OttermarkError("Ottermark grades Python notebooks only, not R Markdown or Quarto.")
+        raise NotAMaster(
+            f"{path} cannot be used: a master is a notebook, not R Markdown or Quarto."
+        )
     if path.stat().st_size > MAX_BYTES:
-        raise OttermarkError(f"It is larger than the limit of {MAX_BYTES // 10**6} MB.")
+        raise NotAMaster(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
     try:
         notebook: dict[str, Any] = json.loads(path.read_bytes())
         kernel = msgspec.convert(notebook, _Notebook).metadata.get("kernelspec") or {}
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise OttermarkError(f"It is not a Jupyter notebook of format 4 ({error}).") from error
+        if path.suffix.lower() != ".ipynb":
+            raise NotAMaster(
+                f"{path} is not a Jupyter notebook: give the master's .ipynb file."
+            ) from error
+        raise NotAMaster(f"{path} is not a Jupyter notebook of format 4 ({error}).") from error
     if (language := kernel.get("language", "python")).lower() != "python":
-        raise OttermarkError(f"Ottermark grades Python only, and this notebook is in {language}.")
+        raise NotAMaster(f"Ottermark grades Python only, and {path} is in {language}.")
     return notebook
 
 

@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from ottermark.building.notebook_file import code_of, read_notebook
+from ottermark.building.notebook_file import NotAMaster, code_of, read_notebook
 from ottermark.building.placing import put_in_place, require_ours
 from ottermark.course import Paths, find_masters
 from ottermark.engine.pool import Pool
-from ottermark.errors import OttermarkError
+from ottermark.errors import OttermarkError, sentence
 from ottermark.imports import to_preload
 from ottermark.records.job import Job, Limits, Order, Report
 from ottermark.records.settings import find_course, read_settings
+from ottermark.writable import require_writable
 
 if TYPE_CHECKING:
     from ottermark.building.draft import Draft
@@ -55,6 +56,7 @@ def build(
     all have been tried, one ``OttermarkError`` names every problem.
     """
     paths = find_masters(masters)
+    require_writable(Path(output))
     run = _Run(Path(output))
     notebooks = {}
     for path in paths:
@@ -91,8 +93,10 @@ class _Run:
     def noting_problems(self, path: Path) -> Iterator[None]:
         try:
             yield
+        except NotAMaster as error:
+            self.problems.append(str(error))
         except (OttermarkError, OSError) as error:
-            self.problems.append(f"{path} was not built:\n{indent(str(error), '  ')}")
+            self.problems.append(f"{path} was not built:\n{indent(sentence(error), '  ')}")
 
     def build(self, notebooks: dict[Path, dict[str, Any]]) -> Iterator[Built]:
         with (

@@ -4,19 +4,19 @@ from pathlib import Path
 
 import click
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
+_PATH = click.Path(path_type=Path)
 
 
 @click.command("export", short_help="Fill a column of a Canvas or Moodle grade file.")
-@click.argument("graded", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("graded", type=_PATH)
 @click.option(
     "--into",
     required=True,
-    type=_FILE,
+    type=_PATH,
     help="Canvas's gradebook export or Moodle's grading worksheet. It is not changed.",
 )
 @click.option("--column", required=True, metavar="NAME", help="The heading of the column to fill.")
-@click.option("-o", "--output", required=True, type=_FILE, help="The file to write and upload.")
+@click.option("-o", "--output", required=True, type=_PATH, help="The file to write and upload.")
 @click.option(
     "--scale/--no-scale",
     default=None,

@@ -6,7 +6,7 @@ import click
 
 
 @click.command("mark")
-@click.argument("graded", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("graded", type=click.Path(path_type=Path))
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),

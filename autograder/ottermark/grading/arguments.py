@@ -6,6 +6,7 @@ from pathlib import Path
 from ottermark.errors import OttermarkError
 from ottermark.gradebook import FILE_NAME
 from ottermark.outputs import STUDENTS, refuse_to_clobber
+from ottermark.writable import require_writable
 
 
 def check_paths(bundle: Path, submissions: Path, output: Path) -> None:
@@ -32,9 +33,7 @@ def check_paths(bundle: Path, submissions: Path, output: Path) -> None:
             f"{submissions} is where the students' results would go: "
             "choose another output folder with -o."
         )
-    nearest = next(path for path in (output, *output.resolve().parents) if path.exists())
-    if not nearest.is_dir():
-        raise OttermarkError(f"{nearest} is a file, but the output must go in a folder.")
+    require_writable(output)
     refuse_to_clobber(output)
 
 

@@ -12,6 +12,7 @@ from ottermark.gradebook.book import Gradebook
 from ottermark.gradebook.grades import Grade
 from ottermark.lms.gradefile import GradeFile, number, printable
 from ottermark.lms.matching import match_students
+from ottermark.writable import require_writable
 
 
 class Summary(Struct, kw_only=True):
@@ -141,6 +142,7 @@ def _write(output: Path, content: bytes) -> None:
     if output.exists() and not output.is_file():
         raise OttermarkError(f"{output} is not an ordinary file; name a file to write.")
     partial = output.with_name(f".{output.name}.{os.getpid()}")
+    require_writable(output.parent)
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         try:
