@@ -38,6 +38,19 @@ def half(x):
 with Pool(2) as pool:
     third = pool.map(half, [1])[0]
 """
+SPAWNS = """
+import multiprocessing
+shared = multiprocessing.Value("d", -0.5)
+with multiprocessing.get_context("spawn").Pool(1) as pool:
+    third = pool.apply(abs, [shared.value])
+"""
+DRAWS_IN_PARALLEL = """
+import multiprocessing, numpy
+def draw(_):
+    return numpy.random.default_rng().random()
+with multiprocessing.Pool(2, maxtasksperchild=1) as pool:
+    third = len(set(pool.map(draw, range(2)))) / 4
+"""
 DEEP_FOLDERS = """
 import os
 top = os.getcwd()
@@ -173,6 +186,16 @@ ACCIDENTS = {
     "detached_child": (with_first(DETACHES), 7, "ok", ""),
     "forks": ({"top": "import os\nos.fork()"}, 7, "ok", ""),
     "multiprocessing": ({"third": POOL}, 7, "ok", ""),
+    "spawns": ({"third": SPAWNS}, 7, "ok", ""),
+    "draws_in_parallel": ({"third": DRAWS_IN_PARALLEL}, 7, "ok", ""),
+    "deep_recursion": (with_first("def f(n):\n    return n and f(n - 1)\nf(2500)"), 7, "ok", ""),
+    "argparse": (
+        with_first("import argparse\nargparse.ArgumentParser().parse_args()"),
+        7,
+        "ok",
+        "",
+    ),
+    "cd_and_store": (with_first("%cd ..\n%cd -\nx = 1\n%store x"), 7, "ok", ""),
     "awaits": (with_first("import asyncio\nawait asyncio.sleep(0)\ndisplay(1)"), 7, "ok", ""),
     "cell_magic": ({"first": f"%%time\n{FIRST}", "third": f"%%capture\n{THIRD}"}, 7, "ok", ""),
     "shell_output": ({"third": "lines = !cat data.csv\nthird = len(lines) / 4"}, 7, "ok", ""),

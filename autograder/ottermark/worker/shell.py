@@ -26,7 +26,7 @@ CELL_PREFIX = "<cell-"
 # Magics that install software or change only how things look. None may fail a cell.
 _SKIPPED = """
     aimport autoreload autosave clear colors conda config connect_info gui less mamba man
-    matplotlib micromamba more pdb pip qtconsole uv xmode
+    matplotlib micromamba more pdb pip qtconsole store uv xmode
 """.split()  # noqa: SIM905
 _MAY_FAIL = ("load_ext", "reload_ext")
 _MAY_BE_MAGIC = re.compile(r"[%?]|!(?!=)|^\s*[,;/]", re.MULTILINE)
@@ -206,6 +206,11 @@ class Shell(InteractiveShell):
 
     def ask_exit(self) -> None:
         raise SystemExit
+
+    def init_history(self) -> None:
+        super().init_history()
+        # %cd keeps notes here. IPython's own store is a folder that all students would share.
+        self._db: Any = {}
 
     def init_display_formatter(self) -> None:
         self.display_formatter = _Formatter(parent=self)

@@ -5,6 +5,7 @@ import ctypes
 import getpass
 import mmap
 import multiprocessing.context
+import multiprocessing.util
 import os
 import random
 import re
@@ -20,6 +21,8 @@ _INSTALL = re.compile(
     r"\b(pip[\d.]*|conda|mamba|micromamba|apt|apt-get|brew)\b(\s+-\S+)*\s+"
     r"(install|uninstall|update|upgrade)\b"
 )
+# A kernel has this limit once it has imported Jedi, which it does to complete a name.
+_RECURSION_LIMIT = 3000
 
 
 class PromptError(NotImplementedError):
@@ -35,6 +38,8 @@ def install() -> None:
     builtins.input = partial(refuse_prompt, "input()")
     getpass.getpass = partial(refuse_prompt, "getpass()")
     sys.breakpointhook = partial(refuse_prompt, "breakpoint()")
+    sys.argv = ["ipykernel_launcher.py"]
+    sys.setrecursionlimit(_RECURSION_LIMIT)
     _skip_installs()
     _mend_touch()
     if sys.platform == "linux":
@@ -68,6 +73,10 @@ def fix_entropy(seed: int) -> None:
     entropy = random.Random(f"ottermark {seed}")
     seed_generators(entropy.getrandbits(32))
     vars(sys.modules["numpy.random.bit_generator"])["randbits"] = entropy.getrandbits
+    # Or the processes of a parallel simulation would all draw the same numbers.
+    multiprocessing.util.register_after_fork(
+        entropy, lambda copy: copy.seed(f"{seed} {multiprocessing.current_process().name}")
+    )
 
 
 def _do_nothing(*_: Any, **__: Any) -> None:
@@ -97,7 +106,7 @@ def _mend_touch() -> None:
 
 def _use_private_semaphores() -> None:
     """Let multiprocessing work without /dev/shm, a folder that all students would share."""
-    from multiprocessing import synchronize
+    from multiprocessing import heap, synchronize
 
     named = vars(synchronize)["_multiprocessing"].SemLock
     libc = ctypes.CDLL(None)
@@ -111,5 +120,7 @@ def _use_private_semaphores() -> None:
 
     vars(synchronize)["_multiprocessing"] = SimpleNamespace(SemLock=anonymous)
     # Only forked processes inherit such a semaphore. Python 3.14 no longer forks by default.
-    contexts = vars(multiprocessing.context)
-    contexts["_default_context"]._default_context = multiprocessing.get_context("fork")
+    contexts, fork = vars(multiprocessing.context), multiprocessing.get_context("fork")
+    contexts["_default_context"]._default_context = fork
+    contexts["_concrete_contexts"].update(spawn=fork, forkserver=fork)
+    vars(heap)["Arena"]._dir_candidates = []  # Shared values then go in the student's folder.
