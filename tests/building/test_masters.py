@@ -109,7 +109,7 @@ def test_a_master_as_people_save_it_reads_the_same(tmp_path, form):
         (
             "hw.ipynb",
             json.dumps({"nbformat": 4, "cells": [], "metadata": {"kernelspec": {"language": "R"}}}),
-            "this notebook is in R",
+            "hw.ipynb is in R",
         ),
     ],
 )
