@@ -41,6 +41,7 @@ lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 lock:
 	echo uv | $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header \

@@ -11,7 +11,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from ottermark.imports import to_preload
+from ottermark.libraries.imports import to_preload
 
 
 def _cells(path: Path) -> list[str]:

@@ -14,9 +14,10 @@ import msgspec
 from msgspec.structs import replace
 
 from ottermark.bundle import SOLUTION, read_manifest
-from ottermark.engine.libraries import require_libraries
+from ottermark.disk import replacing
 from ottermark.engine.pool import Pool
 from ottermark.errors import Unreadable
+from ottermark.libraries.installed import require_libraries
 from ottermark.records.job import DEFAULT_MEMORY_MB, Job, Limits, Order, Solved
 from ottermark.records.manifest import Manifest
 from ottermark.records.result import Result
@@ -152,9 +153,8 @@ def _write_results(root: Path, manifest: Manifest, result: Result, started: floa
     late = penalty_from_metadata(manifest.settings.late, metadata, manifest, result)
     report = results_json(manifest, result, late)
     report["execution_time"] = round(time.time() - started)
-    fresh = root / "results" / "results.new"
-    fresh.write_text(json.dumps(report, indent=1))
-    fresh.replace(fresh.with_suffix(".json"))
+    with replacing(root / "results" / "results.json") as fresh:
+        fresh.write_text(json.dumps(report, indent=1))
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec import json
 from msgspec.structs import replace
 
+from ottermark.disk import replacing
 from ottermark.errors import OttermarkError
 from ottermark.gradebook import FILE_NAME, Grade, Gradebook, digest
 from ottermark.pages.feedback import render_feedback
@@ -28,10 +29,10 @@ _log = logging.getLogger(__name__)
 def refresh(book: Gradebook, students: Iterable[str] | None = None) -> None:
     """Bring grades.csv, report.html and the files of these students, or of all, up to date."""
     with _writing(book):
-        with _replacing(book.folder / GRADES) as path:
+        with replacing(book.folder / GRADES) as path:
             write_grades_csv(book.manifest, book.grades(), path)
         _write_students(book, students)
-        with _replacing(book.folder / REPORT) as path:
+        with replacing(book.folder / REPORT) as path:
             write_report(book, path)
 
 
@@ -93,7 +94,7 @@ def _stamp(shared: str, grade: Grade, folder: Path) -> str:
 
 def _write_student(manifest: Manifest, grade: Grade, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    with _replacing(folder / _RESULTS) as path:
+    with replacing(folder / _RESULTS) as path:
         path.write_bytes(json.format(json.encode(_results(manifest, grade))) + b"\n")
     try:
         page = render_feedback(manifest, grade)
@@ -102,7 +103,7 @@ def _write_student(manifest: Manifest, grade: Grade, folder: Path) -> None:
         _log.exception("The feedback page of %s could not be made.", grade.student.key)
         (folder / _FEEDBACK).unlink(missing_ok=True)
         return
-    with _replacing(folder / _FEEDBACK) as path:
+    with replacing(folder / _FEEDBACK) as path:
         path.write_text(page, encoding="utf-8")
 
 
@@ -139,14 +140,3 @@ def _writing(book: Gradebook) -> Iterator[None]:
             f"The files in {book.folder} cannot be written ({error.strerror}): mend that and run "
             "`ottermark grade` again, as the grades so far are saved."
         ) from error
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    # Writers take turns, so one fixed name will do, and the next run clears what a kill left.
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from distributed import Client
 
-from ottermark.engine.cluster import ClusterEngine
+from ottermark.cluster.engine import ClusterEngine
 from small_course import processes_in
 
 NODE = Path(__file__).with_name("node.py")

@@ -10,8 +10,9 @@ import pytest
 from cluster.loopback import Cluster, engine_for, wait_until
 from ottermark import OttermarkError, grade
 from ottermark.bundle import open_bundle
-from ottermark.engine import Job, cluster_connection
-from ottermark.engine import cluster as engine_module
+from ottermark.cluster import connection as cluster_connection
+from ottermark.cluster import engine as engine_module
+from ottermark.engine import Job
 from ottermark.intake import files_at, read_submission
 from small_course import FIRST, rows, submit
 

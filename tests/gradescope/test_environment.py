@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 from gradescope import layout
 from ottermark import OttermarkError
 from ottermark.building import environment
-from ottermark.requirement_lines import Listed, read_listed
+from ottermark.libraries.requirement_lines import Listed, read_listed
 
 REPOSITORY = "git+https://example.org/staff/course-tools.git"
 
@@ -98,7 +98,7 @@ def test_the_bundle_has_all_that_its_framework_imports(bundle):
         return package in sys.stdlib_module_names or libraries & pinned
 
     # That one reads stock Otter's bundles, which bring their own scripts to Gradescope.
-    assert {module for module in imported if not there(module)} <= {"ottermark.stock_bundle"}
+    assert {module for module in imported if not there(module)} <= {"ottermark.bundle.stock"}
 
 
 @pytest.mark.parametrize(

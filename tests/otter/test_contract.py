@@ -14,7 +14,7 @@ import otter
 import ottermark
 from masters import code, markdown, question, raw
 from ottermark import otter_adapter, otter_config
-from ottermark.imports import packages_in
+from ottermark.libraries.imports import packages_in
 from ottermark.records.manifest import OtterConfig
 from stock_otter import doctests
 

@@ -8,9 +8,9 @@ import yaml
 
 from ottermark import otter_adapter
 from ottermark.building.master import Master
+from ottermark.bundle.otter_config import read_otter_config
 from ottermark.errors import OttermarkError
-from ottermark.otter_config import read_otter_config
-from ottermark.requirement_lines import read_listed
+from ottermark.libraries.requirement_lines import read_listed
 
 _JUNK = {"__pycache__", ".ipynb_checkpoints", ".DS_Store", ".git"}
 _UNUSED = {

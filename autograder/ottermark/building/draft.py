@@ -10,7 +10,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ottermark import imports
 from ottermark.building import environment, slips
 from ottermark.building.config import Config, files_below
 from ottermark.building.freezing import freeze
@@ -24,6 +23,7 @@ from ottermark.course import find_solutions, importing_from
 from ottermark.errors import OttermarkError
 from ottermark.intake import submission_from_notebook
 from ottermark.intake.reading import is_read_by_tests
+from ottermark.libraries import imports
 from ottermark.records.manifest import FORMAT, Case, Manifest, Question
 from ottermark.records.settings import find_course, read_settings
 from ottermark.records.submission import Submission

@@ -10,10 +10,10 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from ottermark.engine.libraries import find_library, require_libraries
 from ottermark.errors import OttermarkError
-from ottermark.library_names import KNOWN_AS, TOOLS, install_command
-from ottermark.requirement_lines import Listed
+from ottermark.libraries.installed import find_library, require_libraries
+from ottermark.libraries.names import KNOWN_AS, TOOLS, install_command
+from ottermark.libraries.requirement_lines import Listed
 
 _FRAMEWORK = ("ipython", "landlockpy", "msgspec", "numpy", "psutil", "pyprctl", "pyseccomp")
 # Students reach for these whether or not the solution does. Those installed here are included.

@@ -14,7 +14,7 @@ from nbformat import NotebookNode
 from ottermark import otter_adapter
 from ottermark.checks.source import bound_names
 from ottermark.errors import OttermarkError
-from ottermark.imports import packages_in, parse_cell
+from ottermark.libraries.imports import packages_in, parse_cell
 
 _LIKE_A_MARKER = re.compile(
     r"^[ \t]*#+[ \t]*"

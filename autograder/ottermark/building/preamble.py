@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ottermark.building.master import Master
 from ottermark.checks.source import bound_names, free_names
-from ottermark.imports import imports_in, packages_in, parse_cell
+from ottermark.libraries.imports import imports_in, packages_in, parse_cell
 
 
 def preamble_of(master: Master, checks: Iterable[str]) -> str:

@@ -15,12 +15,12 @@ from msgspec.structs import replace
 from ottermark.building.notebook_file import NotAMaster, code_of, read_notebook
 from ottermark.building.placing import put_in_place, require_ours
 from ottermark.course import Paths, find_masters
+from ottermark.disk import require_writable
 from ottermark.engine.pool import Pool
 from ottermark.errors import OttermarkError, sentence
-from ottermark.imports import to_preload
+from ottermark.libraries.imports import to_preload
 from ottermark.records.job import Job, Limits, Order, Report
 from ottermark.records.settings import find_course, read_settings
-from ottermark.writable import require_writable
 
 if TYPE_CHECKING:
     from ottermark.building.draft import Draft

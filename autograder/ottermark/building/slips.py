@@ -12,7 +12,7 @@ from ottermark import otter_adapter
 from ottermark.building.master import Master, MasterCell
 from ottermark.checks.source import is_check
 from ottermark.errors import OttermarkError
-from ottermark.imports import packages_in
+from ottermark.libraries.imports import packages_in
 
 _MEANT_TO_IGNORE = re.compile(r"#+\s*ignore\s*#*\s*$|##\s*ignore\s*##", re.IGNORECASE)
 _NEAR_IGNORE = re.compile(r"\s*#+[ \t]*ignore[ \t#]*$", re.IGNORECASE | re.MULTILINE)

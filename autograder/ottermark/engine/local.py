@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Self
 
 from ottermark.bundle import Bundle
-from ottermark.engine.libraries import require_libraries
 from ottermark.engine.pool import Pool
+from ottermark.libraries.installed import require_libraries
 from ottermark.records.job import Job, Limits, Order
 from ottermark.records.result import Result
 from ottermark.records.settings import find_course

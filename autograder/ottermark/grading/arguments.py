@@ -3,10 +3,10 @@
 import zipfile
 from pathlib import Path
 
+from ottermark.disk import require_writable
 from ottermark.errors import OttermarkError
 from ottermark.gradebook import FILE_NAME
 from ottermark.outputs import STUDENTS, refuse_to_clobber
-from ottermark.writable import require_writable
 
 
 def check_paths(bundle: Path, submissions: Path, output: Path) -> None:

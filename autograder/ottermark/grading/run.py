@@ -126,10 +126,10 @@ def _engine(
         from ottermark.engine import Engine
 
         return Engine
-    from ottermark.engine.cluster_environment import require_dask
+    from ottermark.cluster.environment import require_dask
 
     require_dask()
-    from ottermark.engine.cluster import ClusterEngine
+    from ottermark.cluster.engine import ClusterEngine
 
     return partial(ClusterEngine, scheduler=scheduler, announce=say)
 

@@ -16,11 +16,11 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from ottermark.bundle import FILES, Bundle
-from ottermark.engine.libraries import find_library, require_libraries
 from ottermark.errors import OttermarkError
-from ottermark.imports import packages_in
 from ottermark.intake import read_submission
-from ottermark.library_names import KNOWN_AS, install_command
+from ottermark.libraries.imports import packages_in
+from ottermark.libraries.installed import find_library, require_libraries
+from ottermark.libraries.names import KNOWN_AS, install_command
 from ottermark.lms.downloads import Entry
 from ottermark.records.manifest import Manifest
 from ottermark.records.submission import Submission

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from ottermark.disk import replacing
 from ottermark.intake.document import checks_called
 from ottermark.judge import scoring
 from ottermark.judge.assignment import Assignment
@@ -110,9 +111,8 @@ class Trial:
         self._findings.judged[name] = scoring.score_question(question, cases), position
         self._checked[name] = position
         if self._order.interim is not None:
-            fresh = Path(f"{self._order.interim}.new")
-            fresh.write_bytes(msgspec.msgpack.encode(self._findings.result()))
-            fresh.replace(self._order.interim)
+            with replacing(Path(self._order.interim)) as fresh:
+                fresh.write_bytes(msgspec.msgpack.encode(self._findings.result()))
 
     def _give_up(self, stopped: Stopped) -> None:
         for name, question in self._questions.items():

@@ -1,18 +1,17 @@
 """Filling one column of the instructor's own Canvas or Moodle export with the final grades."""
 
 import math
-import os
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
 from msgspec import Struct
 
+from ottermark.disk import replacing, require_writable
 from ottermark.errors import OttermarkError
 from ottermark.gradebook.book import Gradebook
 from ottermark.gradebook.grades import Grade
 from ottermark.lms.gradefile import GradeFile, number, printable
 from ottermark.lms.matching import match_students
-from ottermark.writable import require_writable
 
 
 class Summary(Struct, kw_only=True):
@@ -141,14 +140,10 @@ def _write(output: Path, content: bytes) -> None:
     """Write whole or not at all: half a grade file would still upload."""
     if output.exists() and not output.is_file():
         raise OttermarkError(f"{output} is not an ordinary file; name a file to write.")
-    partial = output.with_name(f".{output.name}.{os.getpid()}")
     require_writable(output.parent)
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with replacing(output) as partial:
             partial.write_bytes(content)
-            partial.replace(output)
-        finally:
-            partial.unlink(missing_ok=True)
     except OSError as error:
         raise OttermarkError(f"{output} cannot be written: {error.strerror}.") from error

@@ -19,12 +19,12 @@ import msgspec
 from distributed import Future, KilledWorker
 
 from ottermark.bundle import Bundle
-from ottermark.engine.cluster_connection import connect, noticing_loss
-from ottermark.engine.cluster_environment import installed_among, versions
-from ottermark.engine.cluster_worker import Reply, Station, Sweeper, Terms, grade_job, greet, ping
-from ottermark.engine.libraries import library_name, require_libraries
+from ottermark.cluster.connection import connect, noticing_loss
+from ottermark.cluster.environment import installed_among, versions
+from ottermark.cluster.worker import Reply, Station, Sweeper, Terms, grade_job, greet, ping
 from ottermark.engine.local import private_paths
 from ottermark.errors import OttermarkError
+from ottermark.libraries.installed import library_name, require_libraries
 from ottermark.records.job import Job, Limits
 from ottermark.records.result import Result
 

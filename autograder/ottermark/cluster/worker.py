@@ -13,8 +13,8 @@ from distributed.core import Status
 
 from ottermark import archives
 from ottermark.bundle import MAX_BYTES, MAX_FILES, read_manifest
-from ottermark.engine.cluster_environment import missed_modules, require_versions
-from ottermark.engine.cluster_pool import SharedPool
+from ottermark.cluster.environment import missed_modules, require_versions
+from ottermark.cluster.pool import SharedPool
 from ottermark.errors import OttermarkError
 from ottermark.records.job import Job, Limits, Order
 from ottermark.records.result import Result

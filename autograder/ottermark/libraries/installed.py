@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from importlib import metadata
 
 from ottermark.errors import OttermarkError
-from ottermark.library_names import install_command
+from ottermark.libraries.names import install_command
 
 
 def require_libraries(requirements: Iterable[str]) -> None:

@@ -12,13 +12,13 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from ottermark.bundle.otter_config import read_otter_config
 from ottermark.course import importing_from
 from ottermark.errors import OttermarkError
-from ottermark.library_names import KNOWN_AS, TOOLS, install_command
-from ottermark.otter_config import read_otter_config
+from ottermark.libraries.names import KNOWN_AS, TOOLS, install_command
+from ottermark.libraries.requirement_lines import read_listed
 from ottermark.records.manifest import FORMAT, Manifest, Question
 from ottermark.records.settings import find_course, read_settings
-from ottermark.requirement_lines import read_listed
 
 # Such a bundle does not say what its notebook imports, so we warm up what it is likely to.
 _ALWAYS = ("pandas", "scipy.stats", "matplotlib.pyplot")

@@ -1,6 +1,8 @@
-"""Finds out that output cannot be written before the work of making it is done."""
+"""Writing output: whole or not at all, and refused before the work where it cannot be done."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ottermark.errors import OttermarkError
@@ -17,3 +19,15 @@ def require_writable(folder: Path) -> None:
         raise OttermarkError(
             f"Nothing can be written in {folder} ({error.strerror}): choose another folder."
         ) from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of ``path`` only once it is complete."""
+    # Writers take turns, so one fixed name will do, and the next run clears what a kill left.
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -65,7 +65,7 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
                     f"{path} is not an autograder bundle; the bundle comes first, as in "
                     "'ottermark grade dist/NAME/autograder.zip SUBMISSIONS'."
                 )
-            from ottermark.stock_bundle import describe
+            from ottermark.bundle.stock import describe
 
             write_manifest(root, describe(path, root))
         yield Bundle(path, root, read_manifest(root))

@@ -11,9 +11,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from ottermark.engine.libraries import find_library
 from ottermark.errors import OttermarkError
-from ottermark.library_names import install_command
+from ottermark.libraries.installed import find_library
+from ottermark.libraries.names import install_command
 
 _PACKAGE = Path(__file__).parents[1]
 _NO_MODULE = re.compile(r"No module named '(\w+)")

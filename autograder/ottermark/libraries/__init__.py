@@ -1,0 +1,1 @@
+"""Which libraries an assignment imports or lists, and whether they are installed."""
