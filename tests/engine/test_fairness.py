@@ -101,6 +101,15 @@ def test_results_do_not_depend_on_order_jobs_or_luck(small, tmp_path):
     assert results(small, paths[::-1], jobs=3) == once
 
 
+def test_every_judge_draws_the_same_inputs_for_a_check(tmp_path):
+    check = "# HIDDEN\nexpect(abs(first - np.random.default_rng().random())).close_to(481516)"
+    cells = PREAMBLE, "import numpy as np", question("q1", f"{FIRST}  # SOLUTION", check)
+    bundle = build_course(tmp_path, *cells, solutions="").bundle
+    paths = [submit(tmp_path / f"{name}.ipynb", first="first = 0") for name in "ab"]
+    one, other = (each.questions[0].cases[0] for each in results(bundle, paths, jobs=2).values())
+    assert one.answer and one == other
+
+
 def test_two_unseeded_generators_still_differ(small, tmp_path):
     draws = "from numpy.random import default_rng as new\nassert new().random() != new().random()"
     assert results(small, [submit(tmp_path / "a.ipynb", first=f"{draws}\n{FIRST}")])["a"].total == 7
@@ -139,6 +148,12 @@ def test_a_broken_check_or_a_dead_judge_is_a_fault_and_not_a_zero(tmp_path):
     broken, fine = graded["13"].questions
     assert (broken.score, fine.score) == (None, 1)
     assert "a slip in the course's code" in broken.cases[0].detail
+
+
+def test_a_dead_forker_costs_no_other_submission(small, tmp_path):
+    fatal = submit(tmp_path / "fatal.ipynb", top="import os\nos.kill(os.getppid(), 9)")
+    graded = results(small, [fatal, submit(tmp_path / "next.ipynb")], jobs=1, unconfined=True)
+    assert (graded["fatal"].status, graded["next"].total) == ("fault", 7)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="uses a mount namespace")

@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 import machines
+from ottermark.worker import paths
 from small_course import FIRST, build_small, processes_in, rows, submit
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement takes Linux")
@@ -227,6 +228,33 @@ def test_the_other_probes_succeed_with_their_guards_taken_out(checkout):
         graded = checkout.grade(INSIDE | MESSAGES, ["--user"])
     assert got_through(graded) >= set(INSIDE), checkout.done.stderr
     assert (graded["garbage"]["status"], graded["enormous"]["status"]) == ("fault", "timeout")
+
+
+def test_before_linux_6_12_a_cell_can_end_its_own_processes_and_no_others(checkout):
+    pool = f"""
+import multiprocessing, time
+with multiprocessing.Pool(4) as pool:
+    pool.apply_async(time.sleep, [600])
+    pool.map(abs, [1])
+{FIRST}
+"""
+    with checkout.weakened(
+        ("worker/confinement.py", "WITH_SIGNALS = 6", "WITH_SIGNALS = 99"),
+        ("worker/file_rules.py", "Scope.SIGNAL | ", ""),
+    ):
+        graded = checkout.grade({"pool": pool, "signal": SIGNAL_THE_JUDGE}, ["--user"])
+    assert got_through(graded) == {"pool"}, graded["pool"]["cause"]
+
+
+def test_work_kept_among_the_systems_files_is_not_readable(tmp_path, monkeypatch):
+    for name in ("bin/sh", "src/app/old_grades.csv"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    monkeypatch.setattr(paths, "_SYSTEM", str(tmp_path))
+    monkeypatch.setattr(paths, "_NOT_SYSTEM", [tmp_path / "src"])
+    assert [path for path in paths.readable([]) if path.is_relative_to(tmp_path)] == [
+        tmp_path / "bin"
+    ]
 
 
 def test_without_any_mechanism_grading_is_refused(checkout):

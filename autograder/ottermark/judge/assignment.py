@@ -14,11 +14,14 @@ from ottermark.checks.verdicts import Verdict
 from ottermark.course import importing_from
 from ottermark.judge.session import Session
 from ottermark.records.manifest import Case
+from ottermark.worker.surroundings import fix_entropy
 
 # A check that the processor's timer cannot interrupt ends its judge after this many time limits.
 _PATIENCE = 100
 # Reference answers are computed on first use, which a short limit for cells must not cut off.
 _LEAST_SECONDS = 60
+# What a check draws unseeded is drawn once by each judge, and all judges must agree on it.
+_SEED = -1
 
 _Runner = Callable[[Session, bool], Verdict]
 
@@ -61,10 +64,12 @@ class Assignment:
             test = (Doctest if case.kind == "doctest" else TestFunction)(case)
             return lambda session, _: test.run(session)
         check = Check(case.source, self._names, case.hidden)
+        fix_entropy(_SEED)
         return lambda session, rehearsal: check.run(session.ask, rehearsal=rehearsal)
 
     @cached_property
     def _names(self) -> JudgeNames:
+        fix_entropy(_SEED)
         return JudgeNames(self.manifest.preamble)
 
 

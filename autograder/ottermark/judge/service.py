@@ -10,10 +10,11 @@ import msgspec
 from ottermark.channel import Channel, Closed
 from ottermark.judge.assignment import Assignment
 from ottermark.judge.probing import Probing
-from ottermark.judge.session import Abandoned, Bench
+from ottermark.judge.session import Bench
 from ottermark.judge.trial import Trial
 from ottermark.records.job import Order, Report
 from ottermark.records.result import Result
+from ottermark.worker.forker import Abandoned
 
 
 def serve(client: Channel, bench: Bench) -> None:

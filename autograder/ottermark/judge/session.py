@@ -19,13 +19,9 @@ from ottermark.records.manifest import OtterConfig
 from ottermark.records.submission import Cell
 from ottermark.worker import scratch
 from ottermark.worker.child import PROGRESS
-from ottermark.worker.forker import Forker
+from ottermark.worker.forker import Abandoned, Forker
 
 R = TypeVar("R", bound=replies.Reply)
-
-
-class Abandoned(BaseException):
-    """Whoever wanted this result has gone."""
 
 
 @dataclass(frozen=True)

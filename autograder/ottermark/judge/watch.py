@@ -72,6 +72,8 @@ class Watch:
                 ready = ready or _wants_a_core(process)
         self._check_room(tasks, resident)
         used, self._cpu = max(0, cpu - self._cpu), cpu
+        if sys.platform != "linux":  # macOS calls a sleeping process running too.
+            ready = replied or used > 0
         asleep = 0 if ready else min(elapsed, 2 * INTERVAL)
         return max(used, asleep, min(elapsed, 1) * _LEAST_SHARE)
 

@@ -96,6 +96,12 @@ class Confinement:
         """Whether a child can write where every user can."""
         return self.spare_user and not self._landlock
 
+    @property
+    def forbids_signals(self) -> bool:
+        """Whether only seccomp can keep a child's signals from other processes."""
+        scoped = self.spare_user or self._landlock >= _FIRST_LANDLOCK_WITH_SIGNALS
+        return self._syscalls is not None and not scoped
+
     def claim_user(self) -> tuple[int, socket.socket]:
         """A user id that no other worker has, for as long as the socket stays open."""
         claim = socket.socket(socket.AF_UNIX)
@@ -126,7 +132,7 @@ class Confinement:
         if os.geteuid() == 0 and (self.spare_user or self._landlock):
             self._leave_root(user)
         if self._syscalls:
-            if user is None and self._landlock < _FIRST_LANDLOCK_WITH_SIGNALS:
+            if self.forbids_signals:
                 from ottermark.worker import syscalls
 
                 syscalls.signal_filter().load()

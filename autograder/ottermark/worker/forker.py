@@ -15,7 +15,7 @@ import msgspec
 import psutil
 
 from ottermark.channel import Channel
-from ottermark.worker import paths, scratch
+from ottermark.worker import paths, scratch, signals
 from ottermark.worker.child import Child
 from ottermark.worker.confinement import Confinement
 from ottermark.worker.shell import Shell, describe
@@ -24,6 +24,10 @@ from ottermark.worker.shell import Shell, describe
 class _Order(msgspec.Struct):
     folder: str
     memory_mb: int
+
+
+class Abandoned(BaseException):
+    """A process that the judge depends on has gone, so the judge must end too."""
 
 
 class Forker:
@@ -36,13 +40,21 @@ class Forker:
     def start(self, folder: Path, memory_mb: int, channel: int, progress: int) -> int:
         """Fork a child that is confined to ``folder``, and return its process id."""
         order = msgspec.json.encode(_Order(str(folder), memory_mb))
-        socket.send_fds(self._end, [order], [channel, progress])
-        return int(self._end.recv(32))
+        return self._ask(order, [channel, progress])
 
     def stop(self) -> int:
         """End the child and all that it started, remove its folder, and return its exit code."""
-        self._end.sendall(b"stop")
-        return int(self._end.recv(32))
+        return self._ask(b"stop", [])
+
+    def _ask(self, message: bytes, files: list[int]) -> int:
+        try:
+            if files:
+                socket.send_fds(self._end, [message], files)
+            else:
+                self._end.sendall(message)
+            return int(self._end.recv(32))
+        except (ConnectionError, ValueError):
+            raise Abandoned from None
 
 
 def serve(end: socket.socket, shell: Shell, confinement: Confinement) -> None:
@@ -61,17 +73,26 @@ def serve(end: socket.socket, shell: Shell, confinement: Confinement) -> None:
         folder = Path(order.folder)
         if user is not None:
             scratch.hand_over(folder, user)
+        requests, to_forker = os.pipe()
         if (pid := os.fork()) == 0:
+            os.close(requests)
+            if confinement.forbids_signals:
+                signals.send_through(to_forker)
+            else:
+                os.close(to_forker)
             for inherited in filter(None, (end, claim)):
                 inherited.close()
             _be_child(shell, confinement, order, user, tasks, *files)
         try:
-            for file in files:
+            for file in (*files, to_forker):
                 os.close(file)
             end.sendall(b"%d" % pid)
+            if confinement.forbids_signals:
+                signals.relay(requests, end)
             end.recv(32)
         finally:
             code = _end_all(pid)
+            os.close(requests)
             scratch.remove(folder)
             if user is not None and confinement.shares_folders:
                 scratch.sweep(paths.SHARED_FOLDERS, user)

@@ -16,6 +16,8 @@ _SYSTEM = """
     /proc/cpuinfo /proc/loadavg /proc/meminfo /proc/stat /sys/devices/system/cpu /sys/fs/cgroup
     /dev/random /dev/urandom /dev/zero
 """
+# People keep their own work here, in containers above all.
+_NOT_SYSTEM = (Path("/usr/src"), Path("/usr/local/src"))
 # Where every user may write. Without Landlock, what a spare user leaves here is swept away.
 SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
 
@@ -31,7 +33,9 @@ def environment() -> list[Path]:
 def readable(private: Iterable[Path]) -> list[Path]:
     """The environment and the system's programs, less any private path that lies inside them."""
     system = [Path(path).resolve() for path in _SYSTEM.split() if os.path.exists(path)]
-    allowed = list(_without({*system, *environment()}, list(private)))
+    in_use = [folder for folder in _NOT_SYSTEM if any(folder.glob("*"))]
+    roots = {*_without(system, in_use), *environment()}
+    allowed = list(_without(roots, list(private)))
     return [path for path in allowed if not any(other in path.parents for other in allowed)]
 
 

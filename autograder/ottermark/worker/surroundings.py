@@ -21,7 +21,7 @@ _INSTALL = re.compile(
     r"\b(pip[\d.]*|conda|mamba|micromamba|apt|apt-get|brew)\b(\s+-\S+)*\s+"
     r"(install|uninstall|update|upgrade)\b"
 )
-# A kernel has this limit once it has imported Jedi, which it does to complete a name.
+# Many students' kernels have this limit, which older versions of Jedi set on import.
 _RECURSION_LIMIT = 3000
 
 
