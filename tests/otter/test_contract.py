@@ -13,7 +13,8 @@ from otter.run import AutograderConfig
 import otter
 import ottermark
 from masters import code, markdown, question, raw
-from ottermark import otter_adapter, otter_config
+from ottermark import otter_adapter
+from ottermark.bundle import otter_config
 from ottermark.libraries.imports import packages_in
 from ottermark.records.manifest import OtterConfig
 from stock_otter import doctests
