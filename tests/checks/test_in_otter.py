@@ -48,16 +48,16 @@ def shown(tmp_path_factory):
         start = f"{DRAW}\nimport os, otter\nn = 1\nos.chdir({str(each.handout.parent)!r})\n"
         start += f"grader = otter.Notebook({each.handout.name!r})"
         cells += [start, *(f"{line}\ngrader.check('q1')" for line in TRIES), "grader.check_all()"]
-        cells.append("draw()")
+        cells += ["draw()", "grader.export(pdf=False, run_tests=True)"]
     notebook = nbformat.v4.new_notebook(cells=[masters.code(cell) for cell in cells])
     NotebookClient(notebook, kernel_name="python3").execute()
     outputs = [cell.outputs for cell in notebook.cells]
-    return [(each.handout.parent, outputs[6 * n + 1 : 6 * n + 6]) for n, each in enumerate(built)]
+    return [(each.handout.parent, outputs[7 * n + 1 : 7 * n + 7]) for n, each in enumerate(built)]
 
 
 @pytest.mark.parametrize("format_", [0, 1])
 def test_the_student_sees_what_was_checked_and_what_is_to_come(shown, format_):
-    (passed,), (wrong,), (missing,), (everything,), _ = shown[format_][1]
+    (passed,), (wrong,), (missing,), (everything,), *_ = shown[format_][1]
     waiting = "Still to be checked after you submit: 3 points."
     assert passed.data["text/plain"] == (
         f"q1: passes the checks so far\n✓ `p` is a probability.\n{waiting}"
@@ -74,9 +74,16 @@ def test_the_student_sees_what_was_checked_and_what_is_to_come(shown, format_):
 
 @pytest.mark.parametrize("format_", [0, 1])
 def test_a_check_may_draw_the_first_figure_and_later_ones_still_show(shown, format_):
-    *_, (everything,), (picture,) = shown[format_][1]
+    *_, (everything,), (picture,), _ = shown[format_][1]
     assert "`draw()` is a plot." in everything.data["text/plain"]
     assert "image/png" in picture.data
+
+
+@pytest.mark.parametrize("format_", [0, 1])
+def test_the_export_reports_in_the_same_words(shown, format_):
+    printed = "".join(output.get("text", "") for output in shown[format_][1][-1])
+    assert "    q1: not yet\n    ✗ `p` " in printed
+    assert "NotPassed" not in printed and "Trying" not in printed
 
 
 @pytest.mark.parametrize("format_", [0, 1])

@@ -1,5 +1,6 @@
 """Shows the result of ``grader.check`` in a notebook, without Otter's doctest output."""
 
+import functools
 import html
 import re
 import sys
@@ -19,6 +20,9 @@ _DOCTEST_NOISE = re.compile(
     re.MULTILINE,
 )
 
+# A check's message as Otter quotes it. Results from another process have no notes.
+_QUOTED = re.compile(r"\bNotPassed: ((?s:.*?))\s*(?:^Trying:|\Z)", re.MULTILINE)
+
 # By Otter's result and the index of the case. They are kept out of the result, which Otter pickles.
 _notes: "weakref.WeakKeyDictionary[Any, dict[int, str]]" = weakref.WeakKeyDictionary()
 
@@ -34,14 +38,24 @@ def note(question: str, message: str) -> None:
     if result is None or result.name != question:
         return
     _notes.setdefault(result, {})[len(result.test_case_results)] = message
-    # IPython's formatters cannot be registered from here: Otter hides them while a doctest runs.
-    otter = sys.modules["otter.test_files"]
+    _restyle(sys.modules["otter.test_files"])
+
+
+@functools.cache
+def _restyle(otter: Any) -> None:
+    """No formatter can be registered from here: Otter hides IPython's while a doctest runs."""
+    otters_summary = otter.GradingResults.summary
+
+    def summary(self: Any, public_only: bool = False) -> Any:
+        if public_only or self.has_catastrophic_failure():
+            return otters_summary(self, public_only)
+        return "\n\n".join(map(_as_text, self.results.values()))
+
     otter.TestFile._repr_html_ = _as_html
     otter.TestFile._repr_pretty_ = lambda self, printer, _: printer.text(_as_text(self))
     otter.GradingResults._repr_html_ = lambda self: "".join(map(_as_html, self.results.values()))
-    otter.GradingResults._repr_pretty_ = lambda self, printer, _: printer.text(
-        "\n\n".join(map(_as_text, self.results.values()))
-    )
+    otter.GradingResults._repr_pretty_ = lambda self, printer, _: printer.text(summary(self))
+    otter.GradingResults.summary = summary  # which grader.export prints
 
 
 @contextmanager
@@ -92,8 +106,9 @@ def _summary(result: Any) -> tuple[str, list[tuple[bool, str, str]], str]:
         praise, still, points = str(case.success_message or "").partition(_STILL)
         last = still + points
         authors = praise.strip() if outcome.passed else case.failure_message
-        if place in notes:
-            message, output = " ".join(filter(None, [notes[place], authors])), ""
+        quoted = _QUOTED.search(outcome.message or "")
+        if (ours := notes.get(place, quoted and quoted[1])) is not None:
+            message, output = " ".join(filter(None, [ours, authors])), ""
         elif outcome.passed:
             message, output = authors or f"{case.name} passed.", ""
         else:
