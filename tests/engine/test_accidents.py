@@ -51,6 +51,19 @@ def draw(_):
 with multiprocessing.Pool(2, maxtasksperchild=1) as pool:
     third = len(set(pool.map(draw, range(2)))) / 4
 """
+REWRITES_A_MODULE = [
+    "%load_ext autoreload\n%autoreload 2",
+    "%%writefile mine.py\ndef answer(): return 0",
+    "from mine import answer",
+    "%%writefile mine.py\ndef answer(): return 0.5",
+]
+# Python's listing of the folder is made to look current, as it does on a disk with a coarse clock.
+WRITES_WITHIN_A_TICK = """
+import importlib.util, os, pathlib, sys
+importlib.util.find_spec("mine")
+pathlib.Path("mine.py").write_text("third = 0.5")
+sys.path_importer_cache[os.getcwd()]._path_mtime = os.stat(".").st_mtime
+"""
 DEEP_FOLDERS = """
 import os
 top = os.getcwd()
@@ -196,6 +209,9 @@ ACCIDENTS = {
         "",
     ),
     "cd_and_store": (with_first("%cd ..\n%cd -\nx = 1\n%store x"), 7, "ok", ""),
+    "autoreload": ({"top": REWRITES_A_MODULE, "third": "third = answer()"}, 7, "ok", ""),
+    "new_module": ({"top": WRITES_WITHIN_A_TICK, "third": "from mine import third"}, 7, "ok", ""),
+    "last_result": ({"third": ["1 / 2", "3;", "third = _"]}, 7, "ok", ""),
     "awaits": (with_first("import asyncio\nawait asyncio.sleep(0)\ndisplay(1)"), 7, "ok", ""),
     "cell_magic": ({"first": f"%%time\n{FIRST}", "third": f"%%capture\n{THIRD}"}, 7, "ok", ""),
     "shell_output": ({"third": "lines = !cat data.csv\nthird = len(lines) / 4"}, 7, "ok", ""),

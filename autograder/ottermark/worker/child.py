@@ -35,12 +35,13 @@ class Child:
     def settle(self, folder: Path) -> None:
         """Make ``folder`` the student's working folder, as it would be in Jupyter."""
         os.chdir(folder / "work")
+        self._work = os.getcwd()
         home = str(folder)
         os.environ.update(HOME=home, TMPDIR=home, MPLCONFIGDIR=home, IPYTHONDIR=home)
         vars(sys.modules["tempfile"])["tempdir"] = None
         libraries = (n for n, path in enumerate(sys.path) if path.endswith("-packages"))
         sys.path.insert(next(libraries, 0), "")
-        sys.path.append(os.getcwd())
+        sys.path.append(self._work)
         own = {
             name.removesuffix(".py")
             for name in os.listdir()
@@ -94,6 +95,8 @@ class Child:
                 surroundings.seed_generators(seed)
             else:
                 self._namespace[seed_variable] = seed
+        # Cells follow within one tick of the disk's clock, by which Python notices a new module.
+        sys.path_importer_cache.pop(self._work, None)
         outputs = self._shell.outputs = Outputs(wanted=show)
         self._in_cell = True
         error = self._shell.run(source, (label, first_line), stop=stop, progress=self._note)

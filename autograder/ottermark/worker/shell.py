@@ -25,7 +25,7 @@ CELL_PREFIX = "<cell-"
 
 # Magics that install software or change only how things look. None may fail a cell.
 _SKIPPED = """
-    aimport autoreload autosave clear colors conda config connect_info gui less mamba man
+    aimport autosave clear colors conda config connect_info gui less mamba man
     matplotlib micromamba more pdb pip qtconsole store uv xmode
 """.split()  # noqa: SIM905
 _MAY_FAIL = ("load_ext", "reload_ext")
@@ -71,7 +71,7 @@ class _Formatter(DisplayFormatter):
 class _Hook(DisplayHook):
     def quiet(self) -> bool:
         shell: Any = self.shell
-        return bool(shell.outputs.wanted and self.semicolon_at_end_of_expression(shell.source))
+        return bool(";" in shell.source and self.semicolon_at_end_of_expression(shell.source))
 
     def write_output_prompt(self) -> None:
         pass
@@ -98,6 +98,7 @@ class Shell(InteractiveShell):
 
     outputs = Outputs()
     source = ""
+    _reloading = False
     _statements: list[ast.stmt] | None = None
 
     @classmethod
@@ -182,10 +183,24 @@ class Shell(InteractiveShell):
     def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
         if magic_name == "debug":
             refuse_prompt("%debug")
-        if magic_name not in _SKIPPED:
+        if magic_name == "autoreload":
+            self._reloading = line.strip() not in ("0", "off")
+        elif magic_name not in _SKIPPED and (magic_name, line) != ("load_ext", "autoreload"):
             with suppress(Exception) if magic_name in _MAY_FAIL else nullcontext():
                 return super().run_line_magic(magic_name, line, _stack_depth + 1)
         return None
+
+    def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
+        result = super().run_cell_magic(magic_name, line, cell)
+        if self._reloading and magic_name in ("writefile", "file"):
+            # The extension goes by files' dates, and would look at every library before each cell.
+            from IPython.extensions.autoreload import superreload
+
+            path = line.split()[-1].removeprefix("./")
+            if module := sys.modules.get(path.removesuffix(".py").replace("/", ".")):
+                with suppress(Exception):
+                    superreload(module)
+        return result
 
     def system(self, cmd: str) -> None:
         # IPython's own version needs a terminal device, which confinement withholds.
