@@ -101,20 +101,13 @@ def test_from_download_to_grade_file(lms, editions, tmp_path, monkeypatch):
         assert "with no submission (1)" in output
         return (tmp_path / "up.csv").read_bytes().decode()
 
-    def filled(*grades):
-        """Canvas gets only the rows that were filled."""
-        header, *rows = sheet.splitlines(keepends=True)
-        if lms is not moodle:
-            rows = [row for row in rows if "Points Possible" in row or ("{" in row and any(grades))]
-        return "".join([header, *rows]).format(*grades)
-
     run("grade", strict.bundle, "download.zip", "--jobs", 1)
-    assert upload() == filled("", "")
+    assert upload() == sheet.format("", "")
 
     with Gradebook.open(tmp_path / "graded") as book:
         mark(book, keys[0], 4.5)
         mark(book, keys[1], 3)
-    assert upload() == filled("9.50", f"{6 - penalty}.00")
+    assert upload() == sheet.format("9.50", f"{6 - penalty}.00")
 
     assert keys[1] in run("grade", mended.bundle, "download.zip", "--jobs", 1)
-    assert upload() == filled("9.50", f"{8 - penalty}.00")
+    assert upload() == sheet.format("9.50", f"{8 - penalty}.00")

@@ -68,12 +68,6 @@ def fill(tmp_path):
     return fill
 
 
-def upload(*cells, sheet=CANVAS):
-    """The Canvas file with these grades, less the students whose grade is empty."""
-    lines = sheet.format(*(cell or "OMITTED" for cell in cells)).splitlines(keepends=True)
-    return "".join(line for line in lines if "OMITTED" not in line)
-
-
 def resaved(text, **dialect):
     buffer = io.StringIO()
     csv.writer(buffer, **dialect).writerows(csv.reader(io.StringIO(text)))
@@ -100,10 +94,10 @@ SAVED_AS = {
 
 
 @pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
-def test_one_column_is_filled_and_the_other_bytes_of_its_rows_stay(save, fill):
+def test_one_column_is_filled_and_every_other_byte_stays(save, fill):
     grades = {canvas(101): 9.5, canvas(103): 6.125}
     after, summary = fill(grades, save(CANVAS.format(*EMPTY)))
-    assert after == save(upload("9.50", "", "6.13"))
+    assert after == save(CANVAS.format("9.50", "", "6.13"))
     assert (summary.filled, summary.column) == (2, "HW 1 (4567)")
     assert [line.split(" (")[0] for line in summary.absent] == ["002, Student"]
 
@@ -119,19 +113,19 @@ def test_a_row_that_lost_its_empty_cells_is_filled(fill):
 )
 def test_an_ungraded_or_unmarked_submission_changes_nothing(ungraded, old, fill):
     after, summary = fill({canvas(101): ungraded, canvas(102): 7}, CANVAS.format(old, "", old))
-    assert after == upload("", "7.00", "")
+    assert after == CANVAS.format(old, "7.00", old)
     assert summary.left[0].startswith("canvas-101: no ")
 
 
 def test_a_real_zero_is_written(fill):
     after, _ = fill({canvas(101): results.result(0, 0, why="")}, CANVAS.format(*EMPTY))
-    assert after == upload("0.00", "", "")
+    assert after == CANVAS.format("0.00", "", "")
 
 
 def test_excused_students_stay_excused_and_replaced_grades_are_listed(fill):
     grades = {canvas(101): 9, canvas(102): 9, canvas(103): 9, canvas(999): 9}
     after, summary = fill(grades, CANVAS.format("EX", "4.00", "9E+00"))
-    assert after == upload("", "9.00", "9E+00")
+    assert after == CANVAS.format("EX", "9.00", "9E+00")
     assert summary.left == ["001, Élève (line 4) is excused, and would have had 9.00"]
     assert summary.replaced == ["002, Student (line 5): 4.00 becomes 9.00"]
     assert summary.unmatched == ["canvas-999 has no row"]
@@ -142,13 +136,13 @@ def test_other_points_possible_need_a_decision(fill, tmp_path):
     with pytest.raises(OttermarkError, match=r"out of 10 points .* out of 100; give --scale"):
         fill({canvas(101): 9.5}, sheet.format(*EMPTY))
     assert not (tmp_path / "out.csv").exists()
-    assert fill({}, sheet.format(*EMPTY), scale=True)[0] == upload("95.00", "", "", sheet=sheet)
-    assert fill({}, sheet.format(*EMPTY), scale=False)[0] == upload("9.50", "", "", sheet=sheet)
+    assert fill({}, sheet.format(*EMPTY), scale=True)[0] == sheet.format("95.00", "", "")
+    assert fill({}, sheet.format(*EMPTY), scale=False)[0] == sheet.format("9.50", "", "")
 
 
 @pytest.mark.parametrize("column", ["HW 1 (4567)", "HW 1", " hw  1 "])
 def test_a_column_is_named_by_its_heading_or_its_title(column, fill):
-    assert fill({canvas(101): 9}, CANVAS.format(*EMPTY), column)[0] == upload("9.00", "", "")
+    assert fill({canvas(101): 9}, CANVAS.format(*EMPTY), column)[0] == CANVAS.format("9.00", "", "")
 
 
 @pytest.mark.parametrize(
@@ -243,9 +237,7 @@ def test_moodles_gradebook_export(fill):
     ],
 )
 def test_other_students_match_by_id_login_or_email(student, sheet, column, fill):
-    cells = "", "9.00", ""
-    expected = sheet.format(*cells) if sheet is MOODLE else upload(*cells, sheet=sheet)
-    assert fill({student: 9}, sheet.format(*EMPTY), column)[0] == expected
+    assert fill({student: 9}, sheet.format(*EMPTY), column)[0] == sheet.format("", "9.00", "")
 
 
 @pytest.mark.parametrize(
@@ -261,7 +253,7 @@ def test_other_students_match_by_id_login_or_email(student, sheet, column, fill)
 )
 def test_a_doubtful_match_is_no_match(doubtful, reason, fill):
     after, summary = fill(dict.fromkeys([plain("s001"), *doubtful], 9), CANVAS.format(*EMPTY))
-    assert after == upload("9.00", "", "")
+    assert after == CANVAS.format("9.00", "", "")
     assert [reason in line for line in summary.unmatched] == [True] * len(doubtful)
 
 
@@ -275,6 +267,5 @@ def test_the_command_lists_both_sides(fill, tmp_path, monkeypatch):
         "Left as they were (1):\n  canvas-102: no mark for why\n"
         "Graded, but not matched in in.csv (1):\n  canvas-9 has no row\n"
         "In in.csv, but with no submission (1):\n  002, Student (line 6)\n"
-        "up.csv has no row for a student who was not filled in, whose grades stay.\n"
         "Wrote up.csv with 1 grade in 'HW 1 (4567)'.\n"
     )

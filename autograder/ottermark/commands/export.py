@@ -25,7 +25,7 @@ _PATH = click.Path(path_type=Path)
 def command(graded: Path, into: Path, column: str, output: Path, scale: bool | None) -> None:
     """Copy your LMS's own grade file, with the final grades from GRADED in one column.
 
-    A student who has no final grade yet, or is excused, keeps what the LMS has.
+    A student who has no final grade yet, or is excused, keeps what the file has.
 
     \b
     Examples:

@@ -52,7 +52,7 @@ def export(
     summary = Summary(column=file.heading)
     factor = _factor(grades[0].final_possible, file, scale, summary.notes)
     mark = file.decimal_mark
-    values, filled = {}, set()
+    values = {}
     for grade in grades:
         who = _label(grade)
         if grade.student.key in reasons:
@@ -69,7 +69,6 @@ def export(
                 summary.left.append(f"{file.label(row)} {reason}, and would have had {points}")
                 continue
             summary.filled += 1
-            filled.add(row.line)
             if number(old) != float(points):
                 values[row.line] = str(points).replace(".", mark)
                 if number(old) is not None:
@@ -82,13 +81,7 @@ def export(
         summary.notes.append(
             f"Like {into.name}, {output.name} is not plain CSV; save it as CSV UTF-8 to upload it."
         )
-    # Canvas would set these students back to what the file has, and erase a grade given by hand.
-    omitted = {row.line for row in file.students} - filled if file.is_from_canvas else set()
-    if omitted:
-        summary.notes.append(
-            f"{output.name} has no row for a student who was not filled in, whose grades stay."
-        )
-    _write(output, file.sheet.filled(file.column, values, omitted))
+    _write(output, file.sheet.filled(file.column, values))
     return summary
 
 

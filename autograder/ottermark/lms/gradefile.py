@@ -57,10 +57,6 @@ class GradeFile:
         self.possible = self._possible()
 
     @property
-    def is_from_canvas(self) -> bool:
-        return {"id", "section"} <= set(self._headings) and not self.columns["moodle"]
-
-    @property
     def decimal_mark(self) -> str:
         cells = (cell for row in self.sheet.rows[:50] for cell in row.cells)
         marks = Counter(match[1] for cell in cells if (match := _DECIMAL.fullmatch(cell)))

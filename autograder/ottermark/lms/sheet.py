@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -19,11 +19,10 @@ _ROWS_ABOVE_HEADER = 20
 
 
 class Row(NamedTuple):
-    """``cells`` are trimmed and normalised. ``start`` and ``end`` are offsets in the text."""
+    """``cells`` are trimmed and normalised. ``start`` is the row's offset in the file's text."""
 
     line: int
     start: int
-    end: int
     cells: list[str]
 
     def cell(self, column: int) -> str:
@@ -62,17 +61,14 @@ class Sheet:
         ]
         self._require_even_rows()
 
-    def filled(self, column: int, values: Mapping[int, str], omitted: Container[int]) -> bytes:
-        """The file with new values in one column, less some rows. A row goes by its ``line``."""
+    def filled(self, column: int, values: Mapping[int, str]) -> bytes:
+        """The file with new values in one column, by the ``line`` of their rows."""
         d = re.escape(self.delimiter)
         field = rf'(?: *"(?:[^"]++|"")*+"?)?+[^{d}\r\n]*+'
         reach = re.compile(rf"(?:{field}{d}){{0,{column}}}+({field})")
         parts, done = [], 0
         for row in self.rows:
-            if row.line in omitted:
-                parts.append(self._text[done : row.start])
-                done = row.end
-            elif row.line in values and (match := reach.match(self._text, row.start)):
+            if row.line in values and (match := reach.match(self._text, row.start)):
                 start, end = match.span(1)
                 value = values[row.line]
                 missing = max(column + 1 - len(row.cells), 0)
@@ -102,9 +98,8 @@ class Sheet:
         reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
         line, start = 1, 0
         for cells in reader:
-            end = stream.tell()
-            yield Row(line, start, end, [normalize("NFKC", cell).strip() for cell in cells])
-            line, start = reader.line_num + 1, end
+            yield Row(line, start, [normalize("NFKC", cell).strip() for cell in cells])
+            line, start = reader.line_num + 1, stream.tell()
 
 
 def _read(path: Path) -> bytes:
