@@ -126,3 +126,10 @@ def test_a_wrong_address_gets_a_sentence(bundle, tmp_path, monkeypatch):
         }.items():
             with pytest.raises(OttermarkError, match=said):
                 grade(bundle, sent, tmp_path / "graded", scheduler=address)
+
+
+@pytest.mark.parametrize("address", ["tcp://head-node:8786", "head-node:8786", "ws://127.example"])
+def test_another_machine_needs_tls(address, monkeypatch):
+    monkeypatch.setattr(cluster_connection, "Client", None)  # Nothing may be dialled.
+    with pytest.raises(OttermarkError, match="has no TLS"), cluster_connection.connect(address):
+        pass

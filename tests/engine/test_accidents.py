@@ -195,6 +195,7 @@ ACCIDENTS = {
         "/Users/me/Downloads/data.csv not found. The grader cannot see your computer's files: "
         'read what was handed out, "data.csv"',
     ),
+    "writes_elsewhere": (with_first("open('/usr/plot.png', 'w')"), 6, "error", "its own folder"),
     "prints_100_mb": (with_first("for _ in range(100):\n    print('x' * 10**6)"), 7, "ok", ""),
     "detached_child": (with_first(DETACHES), 7, "ok", ""),
     "forks": ({"top": "import os\nos.fork()"}, 7, "ok", ""),

@@ -1,10 +1,12 @@
 """The connection to a Dask scheduler, with a sentence for each way in which it fails."""
 
 import logging
+import re
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
+from urllib.parse import urlsplit
 
 import dask.config
 from distributed import Client
@@ -12,6 +14,8 @@ from distributed import Client
 from ottermark.errors import OttermarkError
 
 CONNECT_SECONDS = 10
+_IN_THE_CLEAR = ("tcp", "ws", "ucx")
+_THIS_MACHINE = re.compile(r"localhost|::1|127(\.\d+){3}")
 
 
 @contextmanager
@@ -38,9 +42,12 @@ def _client(address: str) -> Client:
     try:
         if not address.strip():
             raise ValueError("it is empty")
+        _require_privacy(address.strip())
         # For debugging, a client would keep its last thousand messages, and so submissions.
         with dask.config.set({"distributed.admin.low-level-log-length": 0}):
             return Client(address.strip(), timeout=CONNECT_SECONDS, set_as_default=False)
+    except OttermarkError:
+        raise
     except ValueError as error:
         raise OttermarkError(f"{address!r} is no scheduler's address; {advice}.") from error
     except (TypeError, RuntimeError) as error:
@@ -52,6 +59,16 @@ def _client(address: str) -> Client:
             f"No Dask scheduler answered at {address}; check that it is running and has the same "
             f"TLS settings as this machine, and {advice}."
         ) from error
+
+
+def _require_privacy(address: str) -> None:
+    """The answers and the submissions do not leave this machine in the clear."""
+    parts = urlsplit(address if "://" in address else f"tcp://{address}")
+    if parts.scheme in _IN_THE_CLEAR and not _THIS_MACHINE.fullmatch(parts.hostname or ""):
+        raise OttermarkError(
+            f"{address} has no TLS, so anyone who can reach it could read the answers and forge "
+            "grades; start the scheduler with '--protocol tls' and give its tls:// address."
+        )
 
 
 @contextmanager

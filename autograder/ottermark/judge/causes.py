@@ -83,8 +83,10 @@ def with_advice(message: str, manifest: Manifest) -> str:
         return f"{message}. There is no network while the notebook is graded."
     if message.startswith("ModuleNotFoundError"):
         return f"{message}. The grader has only the course's libraries and the files that you sent."
+    named = [name for name in manifest.files if PurePosixPath(name).name in message]
+    if message.startswith("PermissionError") and not named:
+        return f"{message}. While it is graded, a notebook may use only files in its own folder."
     if _NO_FILE.match(message) and manifest.files:
-        named = [name for name in manifest.files if PurePosixPath(name).name in message]
         files = ", ".join(f'"{name}"' for name in (named or manifest.files)[:5])
         return (
             f"{message.rstrip('.')}. The grader cannot see your computer's files: "
