@@ -31,8 +31,10 @@ test: .venv/ready
 gradescope: .venv/ready
 	$(BIN)/pytest --verbose --capture=no tests/gradescope/in_image.py
 
+# nbgrader has its own environment, since its dependencies would slow Otter's start by a second.
 bench: .venv/ready
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/nbgrader
+	$(BIN)/uv pip install --quiet --python .venv/nbgrader/bin/python --compile-bytecode \
 		--constraint constraints.txt --group bench
 	$(BIN)/python -m benchmarks.side_by_side
 	$(BIN)/python -m benchmarks.large_class

@@ -93,20 +93,23 @@ def light_class(it: Light) -> None:
     _class_row(f"light, {CLASS}, stock bundle", it.grade(it.stock, CLASS), otter, floor)
 
 
+def _nbgrader(*arguments: object) -> list[object]:
+    programs = Path(sys.prefix, "nbgrader", "bin")
+    return ["env", f"PATH={programs}:/usr/bin:/bin", "nbgrader", *arguments]
+
+
 def nbgrader(it: Light) -> None:
     course = it.fresh()
     light.write_nbgrader_source(course)
-    run(tool("nbgrader", "generate_assignment", light.NAME), cwd=course)
+    run(_nbgrader("generate_assignment", light.NAME), cwd=course)
     # One process to a course, since each has one SQLite gradebook.
     courses = [Path(shutil.copytree(course, it.fresh() / "course")) for _ in range(AT_ONCE)]
     for each in courses:
         scores = light.write_class(each / "submitted", SAMPLE // 2, nbgrader=True)
-    commands = [
-        tool("nbgrader", "autograde", light.NAME, f"--course-dir={each}") for each in courses
-    ]
+    commands = [_nbgrader("autograde", light.NAME, f"--course-dir={each}") for each in courses]
     cost = run(*commands, at_once=AT_ONCE, cwd=course).each(len(scores) * AT_ONCE)
     for each in courses:
-        run(tool("nbgrader", "export"), cwd=each)
+        run(_nbgrader("export"), cwd=each)
         with (each / "grades.csv").open(newline="") as file:
             got = {row["student_id"]: float(row["score"]) for row in csv.DictReader(file)}
         require_scores("nbgrader", got, scores)
@@ -197,7 +200,7 @@ PARTS: dict[str, Callable[[Light], None]] = {
 )
 def main(parts: tuple[str, ...], master: Path | None) -> None:
     """Run the given PARTS, or all of them. The machine should be otherwise idle."""
-    timing.compile_bytecode()
+    timing.prepare()
     click.echo(f"{CORES} cores, {platform.machine()}, Python {platform.python_version()}")
     with tempfile.TemporaryDirectory() as work:
         if master is not None:

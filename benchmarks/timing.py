@@ -33,8 +33,8 @@ class Cost(NamedTuple):
         return Cost(self.wall / count, self.cpu / count, self.peak_mb)
 
 
-def compile_bytecode() -> None:
-    """Without bytecode, Otter looks several times slower than it is."""
+def prepare() -> None:
+    """Compile this environment. Without bytecode, Otter looks far slower than it is."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for folder in (sysconfig.get_path("purelib"), Path(ottermark.__file__).parent):
         compileall.compile_dir(folder, quiet=2, workers=CORES)
