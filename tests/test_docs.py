@@ -2,11 +2,13 @@
 
 import inspect
 import json
+import math
 import re
 import shlex
 import shutil
 import tomllib
 from pathlib import Path
+from queue import Queue
 
 import msgspec
 import numpy as np
@@ -77,6 +79,9 @@ def right_answers():
         plt.subplots()[1].set(xlabel="x", ylabel="y")
         plt.plot(x, y)
 
+    class Stack(Queue):
+        push, __len__ = Queue.put, Queue.qsize
+
     x, y, _ = solutions.likelihood.observed()
     evidence = solutions.evidence
     evidences = evidence.fixed_evidence(), evidence.beta_evidence(evidence.beta_shape(0.1))
@@ -87,6 +92,10 @@ def right_answers():
         "lnl": solutions.likelihood.lnl_without_constant,
         "prob": solutions.likelihood.prob,
         "data_plot": data_plot,
+        "greet": lambda name: print(f"Hello, {name}"),
+        "sort_in_place": list.sort,
+        "root": math.sqrt,
+        "Stack": Stack,
         "theta_mle": np.polyfit(x, y, 1)[::-1],
         "evidence_1": evidences[0],
         "evidence_2": evidences[1],

@@ -1,5 +1,6 @@
 """Errors carried forward: what a later answer would be, given the student's earlier ones."""
 
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -121,6 +122,19 @@ class Carried:
     def leads_to(self, matches: Callable[[Any], bool], *, strictly: bool = False) -> bool:
         """Whether the answer ``matches`` what follows. ``strictly`` refuses no earlier answer."""
         values = [plain(value) for value in self._given]
+        if self._follows(values, matches, strictly):
+            return True
+        # The student may have done by hand what their own function was for.
+        return self._has_own_function() and self._follows(values[:-1], matches, strictly)
+
+    def _has_own_function(self) -> bool:
+        """Whether ``by`` has a function to use by default in place of the last earlier answer."""
+        if not inspect.isfunction(self._by) or len(self._given) < 2:
+            return False
+        last = list(inspect.signature(self._by).parameters.values())[len(self._given) - 1 :][:1]
+        return any(inspect.isfunction(parameter.default) for parameter in last)
+
+    def _follows(self, values: list[Any], matches: Callable[[Any], bool], strictly: bool) -> bool:
         if self._by is None or (not strictly and any(map(is_degenerate, values))):
             return False
         self._earlier = [_Watched(v) if is_function(v) else _as_argument(v) for v in values]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .literals import is_nested_alike, wrong_integers
 from .rows import (
     by_label,
     has_text_labels,
@@ -15,7 +16,7 @@ from .rows import (
     sort_key,
     with_columns,
 )
-from .tolerance import DEFAULT, DEFAULT_REL, EXACT, Tolerance
+from .tolerance import DEFAULT, DEFAULT_REL, RETURNED, Tolerance
 from .values import (
     Array,
     Record,
@@ -39,10 +40,14 @@ def difference(value: Any, expected: Any, tolerance: Tolerance) -> str | None:
     if type(value) is float and type(expected) is float and abs(expected) < np.inf:
         if abs(value - expected) <= tolerance.rel * abs(expected):
             return None
-    elif type(value) is int and type(expected) is int and tolerance is EXACT:
+    elif type(value) is int and type(expected) is int and tolerance.literal:
         return None if value == expected else NOT_RIGHT
     if isinstance(expected, Remote):
         raise TypeError(f"The expected value is {expected!r}, which cannot be compared as data.")
+    if tolerance.literal and not is_nested_alike(value, expected):
+        if isinstance(expected, list | tuple):
+            return _sequences(value, list(expected), tolerance)
+        return "Give a single value, not a list."
     if is_missing(expected):
         return None if is_missing(_alone(value)) else NOT_RIGHT
     value = laid_out_like(value, expected)
@@ -54,8 +59,8 @@ def difference(value: Any, expected: Any, tolerance: Tolerance) -> str | None:
         return _mappings(value, expected, tolerance)
     if isinstance(expected, set | frozenset):
         return _sets(value, expected, tolerance)
-    if (numbers := as_numbers(expected)) is not None and not _too_exact(expected, tolerance):
-        return _numbers(value, numbers, tolerance)
+    if (numbers := as_numbers(expected)) is not None:
+        return _numbers(value, expected, numbers, tolerance)
     if (items := as_items(expected)) is not None:
         return _sequences(value, items, tolerance)
     value = _alone(value)
@@ -74,6 +79,17 @@ def difference(value: Any, expected: Any, tolerance: Tolerance) -> str | None:
     return None if type(value) is type(expected) and value == expected else NOT_RIGHT
 
 
+def signed_like(value: Any, expected: Any) -> Any:
+    """The expected numbers with the signs that suit the value: one for each column of a matrix."""
+    theirs, ours = as_numbers(value), as_numbers(expected)
+    if theirs is None or ours is None or theirs.squeeze().shape != ours.squeeze().shape:
+        return expected
+    theirs, known = np.nan_to_num(theirs.reshape(ours.shape)), np.nan_to_num(ours)
+    agreement = np.abs(theirs + known) - np.abs(theirs - known)
+    by_column = ours.ndim == ours.squeeze().ndim == 2
+    return np.where(np.nansum(agreement, axis=0 if by_column else None) < 0, -ours, ours)
+
+
 def not_numbers(value: Any, wanted: str) -> str:
     """Why a value is not the number or numbers that are wanted."""
     if isinstance(value, str):
@@ -86,6 +102,8 @@ def not_numbers(value: Any, wanted: str) -> str:
         return f"That is the optimiser's whole result. Give {wanted}, such as its `.x` or `.fun`."
     if isinstance(value, Remote) and value._callable:
         return f"Call it, with brackets, to get {wanted}."
+    if isinstance(value, Remote) and value._kind in ("generator", "map", "filter", "zip"):
+        return "Its items are not worked out yet: put it in `list(...)`."
     return f"Give {wanted}."
 
 
@@ -95,14 +113,7 @@ def _alone(value: Any) -> Any:
     return items[0] if items is not None and len(items) == 1 else value
 
 
-def _too_exact(expected: Any, tolerance: Tolerance) -> bool:
-    """Whole numbers that floats cannot tell apart are compared one by one."""
-    if tolerance is not EXACT or not isinstance(expected, list | tuple):
-        return False
-    return any(type(item) is int and item.bit_length() > 40 for item in expected)
-
-
-def _numbers(value: Any, expected: Array, tolerance: Tolerance) -> str | None:
+def _numbers(value: Any, original: Any, expected: Array, tolerance: Tolerance) -> str | None:
     numbers = as_numbers(value)
     if numbers is None and np.isnan(expected).any() and (items := as_items(value)):
         numbers = as_numbers([np.nan if is_missing(item) else item for item in items])
@@ -113,6 +124,8 @@ def _numbers(value: Any, expected: Array, tolerance: Tolerance) -> str | None:
             return f"Give {show_shape(expected.shape)}, not {show_shape(numbers.shape)}."
         numbers = numbers.reshape(expected.shape)
     close = tolerance.accepts(numbers, expected)
+    if tolerance.literal and (wrong := wrong_integers(value, original, tolerance)) is not None:
+        close = close & ~wrong.reshape(close.shape)
     if close.all():
         return None
     if np.isnan(numbers[~close]).any():
@@ -132,7 +145,9 @@ def _numbers(value: Any, expected: Array, tolerance: Tolerance) -> str | None:
 def _sequences(value: Any, expected: list[Any], tolerance: Tolerance) -> str | None:
     items = as_items(value)
     if items is None:
-        return "Give a list of values."
+        return (
+            not_numbers(value, "a list") if isinstance(value, Remote) else "Give a list of values."
+        )
     if len(items) != len(expected):
         return f"Give {count(len(expected), 'value')}, not {len(items)}."
     for index, (item, wanted) in enumerate(zip(items, expected, strict=True)):
@@ -189,7 +204,8 @@ def _tables(value: Any, expected: Any, tolerance: Tolerance) -> str | None:
     places = {name: place for place, name in enumerate(value.columns)}
     for name, column in expected.items():
         theirs = value.iloc[:, places[name]].to_numpy()
-        allowed = _WHOLE if column.dtype.kind == "i" and tolerance is DEFAULT else tolerance
+        is_whole = column.dtype.kind == "i" and tolerance in (DEFAULT, RETURNED)
+        allowed = _WHOLE if is_whole else tolerance
         if found := difference(theirs, column.to_numpy(), allowed):
             return f"Look at the column {show(name)}. {found}"
     return None

@@ -3,6 +3,7 @@
 import base64
 import datetime
 import math
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ from . import limits
 from .values import MARK_ROWS, Array, Fields, Panel, Plot, Record, Remote
 
 _WIRE_TYPES = ("|b1", "<i8", "<f8", "<c16", "<M8[us]", "<m8[us]")
+_MAPPINGS = {"dict": dict, "record": Record, "counter": Counter}
 _MOST_DIMENSIONS = 8
 _MOST_HASH_CLASHES = 200
 
@@ -57,9 +59,9 @@ class Decoder:
                 return tuple(self._each(items, depth))
             case ["list", list(items)]:
                 return self._each(items, depth)
-            case ["dict" | "record" as tag, list(keys), list(items)]:
+            case [str(tag), list(keys), list(items)] if tag in _MAPPINGS:
                 pairs = zip(self._keys(keys, depth), self._each(items, depth), strict=True)
-                return dict(pairs) if tag == "dict" else Record(pairs)
+                return _MAPPINGS[tag](dict(pairs))
             case ["remote", int(handle), str(kind), bool(is_callable)]:
                 return self._resolve(handle, self._value(kind[:60], depth), is_callable)
             case ["blank"]:
@@ -69,6 +71,9 @@ class Decoder:
             case ["int", str(digits)] if len(digits) <= limits.INTEGER_BITS // 4 + 4:
                 self._budget.bytes(len(digits))
                 return int(digits, 16)
+            case ["bytes", str(digits)]:
+                self._budget.bytes(len(digits))
+                return bytes.fromhex(digits)
             case ["complex", real, imaginary]:
                 return complex(*self._each([real, imaginary], depth))
             case ["datetime" | "date" | "time" as kind, str(text)] if len(text) < 50:
@@ -102,7 +107,7 @@ class Decoder:
         return [self._value(item, depth + 1) for item in items]
 
     def _keys(self, items: list[Any], depth: int) -> list[Any]:
-        keys = [frozenset(k) if isinstance(k, set) else k for k in self._each(items, depth)]
+        keys = list(map(_frozen, self._each(items, depth)))
         # Keys chosen to share a hash would make building the collection take quadratic time.
         if len(keys) - len(set(map(hash, keys))) > _MOST_HASH_CLASHES:
             raise Malformed("too many keys that look alike")
@@ -159,6 +164,12 @@ class Decoder:
         if len(kinds) + 50 * (kinds.count("field") + kinds.count("contours")) > limits.MARKS:
             raise limits.TooLarge(f"more than {limits.MARKS:,} lines and other marks")
         return plot
+
+
+def _frozen(key: Any) -> Any:
+    if type(key) is tuple:
+        return tuple(map(_frozen, key))
+    return frozenset(key) if isinstance(key, set) else key
 
 
 def _panel(data: Any) -> Panel:

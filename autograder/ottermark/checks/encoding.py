@@ -5,8 +5,8 @@ import base64
 import datetime
 import math
 import numbers
-from collections import deque
-from collections.abc import Callable, KeysView, Mapping, ValuesView
+from collections import Counter, deque
+from collections.abc import Callable, Mapping, MappingView
 from typing import Any
 
 import numpy as np
@@ -50,12 +50,13 @@ class Encoder:
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             names = self._each(value._fields, depth)
             return ["fields", self._keep(value), names, self._each(value, depth)]
-        if isinstance(value, list | tuple | range | deque | KeysView | ValuesView):
+        if isinstance(value, list | tuple | range | deque | MappingView):
             return self._sequence(value, depth)
         if isinstance(value, set | frozenset):
             return ["set", self._each(value, depth)]
         if isinstance(value, Mapping):
             tag = "record" if hasattr(type(value), "__getattr__") else "dict"
+            tag = "counter" if isinstance(value, Counter) else tag
             return [tag, self._each(value.keys(), depth), self._each(value.values(), depth)]
         if is_series(value):
             labels = self._labels(value.index, depth)
@@ -132,6 +133,13 @@ class Encoder:
             return ["timedelta", value.days, value.seconds, value.microseconds]
         if is_instance(value, "pandas", "Period") or is_instance(value, "pandas", "Interval"):
             return self._text(str(value))
+        if isinstance(value, bytes | bytearray):
+            return ["bytes", self._text(value.hex())]
+        if is_instance(value, "scipy.sparse", "sparray") or is_instance(
+            value, "scipy.sparse", "spmatrix"
+        ):
+            limits.Budget().numbers(math.prod(value.shape))
+            return self._array(value.toarray(), depth)
         if isinstance(value, slice):
             return ["slice", *self._each((value.start, value.stop, value.step), depth)]
         if is_instance(value, "sympy.logic.boolalg", "BooleanAtom"):

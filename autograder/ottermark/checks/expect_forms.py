@@ -49,7 +49,7 @@ class FormChecks(Subject):
     @comparison
     def array(self: Self, shape: int | tuple[int | None, ...] | None = None) -> Self:
         """Numbers in an array, list, tuple or Series. None in ``shape`` allows any length."""
-        numbers = self._real_numbers("an array of numbers")
+        numbers = self._any_numbers("an array of numbers")
         if shape is None:
             if not (numbers.ndim and numbers.size):
                 raise self._failure("Give an array of numbers.")
@@ -94,10 +94,14 @@ class FormChecks(Subject):
         self._confirm("avoids the usual mistakes.")
         return self
 
-    def _real_numbers(self, wanted: str) -> Array:
+    def _any_numbers(self, wanted: str) -> Array:
         numbers = as_numbers(self._value)
         if numbers is None:
             raise self._failure(not_numbers(self._value, wanted))
+        return numbers
+
+    def _real_numbers(self, wanted: str) -> Array:
+        numbers = self._any_numbers(wanted)
         if np.iscomplexobj(numbers):
             raise self._failure("That is complex. Look for the root of a negative number.")
         return numbers

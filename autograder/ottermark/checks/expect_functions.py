@@ -1,24 +1,19 @@
-"""The methods of ``expect`` for functions, and for the points that optimise them."""
+"""The methods of ``expect`` for functions."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from .blame import unanswered
 from .carrying import Carried, is_degenerate
-from .comparing import difference, not_numbers
 from .functions import Inputs, Trial, slipped
-from .optima import Optimum, as_point, is_local_optimum
-from .slips import slips_from
 from .subject import CARRIED, Subject, comparison
-from .tolerance import Tolerance
+from .tolerance import RETURNED, Tolerance
 from .values import Remote, as_numbers, is_function
 from .verdicts import CheckFailed, CheckFault
 from .wording import count, show, show_call
 
 Self = TypeVar("Self", bound="FunctionChecks")
 Function = Callable[..., Any]
-
-# How near an optimiser comes to the optimum of a mistaken objective.
-_CONVERGED = Tolerance(rel=2e-3, absolute=1e-4)
 
 
 class FunctionChecks(Subject):
@@ -28,10 +23,35 @@ class FunctionChecks(Subject):
 
     def drawing(self: Self, *args: Any, **kwargs: Any) -> Self:
         """Goes on with the plot that the function draws."""
-        function = self._function()
-        plot = function._link.call(function, args, kwargs, drawing=True)
+        plot = self._watch("drawing", args, kwargs)
         written = ", ".join(["..."] * bool(args) + [f"{name}=..." for name in kwargs])
         return type(self)(plot, f"{self._label}({written})")
+
+    def printing(self: Self, *args: Any, **kwargs: Any) -> Self:
+        """Goes on with the text that the function prints, less the spaces that end its lines."""
+        text = self._watch("printing", args, kwargs)
+        return type(self)(text, f"the output of {show_call(self._label, args, kwargs)}")
+
+    def changing(self: Self, first: Any, /, *args: Any, **kwargs: Any) -> Self:
+        """Goes on with the first argument as the function leaves it."""
+        after = self._watch("changing", (first, *args), kwargs)
+        call = show_call(self._label, (first, *args), kwargs)
+        return type(self)(after, f"the argument after {call}")
+
+    @comparison
+    def raises(self: Self, kind: type[Exception], /, *args: Any, **kwargs: Any) -> Self:
+        """This exception, or a subclass of it, on these arguments."""
+        if not isinstance(kind, type):
+            raise CheckFault("raises takes an exception's class, such as ValueError, first.")
+        names, call = self._watch("raising", args, kwargs), show_call(self._label, args, kwargs)
+        if names is ...:
+            raise unanswered(self._label)
+        if not isinstance(names, list) or not names:
+            raise CheckFailed(f"`{call}` raises no error. It should raise {kind.__name__}.")
+        if kind.__name__ not in names:
+            raise CheckFailed(f"`{call}` raises {show(names[0])}, not {kind.__name__}.")
+        self._confirm(f"raises {kind.__name__} where it should.")
+        return self
 
     @comparison
     def behaves_like(
@@ -45,14 +65,19 @@ class FunctionChecks(Subject):
         follows_from: Sequence[Any] = (),
         by: Function | None = None,
         abs: float | None = None,
+        any_order: bool = False,
     ) -> Self:
         """The reference's results on ``on``: argument tuples, or a function that draws one."""
         named, carried = self._mistakes(mistakes), Carried(follows_from, by)
-        tolerance = Tolerance.of(rel, abs)
+        tolerance = RETURNED if rel is None and abs is None else Tolerance.of(rel, abs)
         varied = (up_to_constant_in,) if isinstance(up_to_constant_in, str) else up_to_constant_in
         names = tuple(varied or ())
         recall = self._marking.memory.recall
-        trial = recall(("trial", names), (reference, on), lambda: Trial(reference, on, names))
+        trial = recall(
+            ("trial", names, any_order),
+            (reference, on),
+            lambda: Trial(reference, on, names, any_order),
+        )
 
         def outputs_of(function: Function) -> list[Any]:
             sources = (reference, on, function)
@@ -96,88 +121,11 @@ class FunctionChecks(Subject):
             )
         return self
 
-    @comparison
-    def minimises(
-        self: Self,
-        objective: Function,
-        best: Any,
-        within: float | None = None,
-        mistakes: Mapping[str, Any] | None = None,
-        follows_from: Sequence[Any] = (),
-        by: Function | None = None,
-    ) -> Self:
-        """A point, or an optimiser's result, where the objective is as low as at ``best``."""
-        self._optimises(objective, best, 1, within, mistakes, Carried(follows_from, by))
-        return self
-
-    @comparison
-    def maximises(
-        self: Self,
-        objective: Function,
-        best: Any,
-        within: float | None = None,
-        mistakes: Mapping[str, Any] | None = None,
-        follows_from: Sequence[Any] = (),
-        by: Function | None = None,
-    ) -> Self:
-        """A point, or an optimiser's result, where the objective is as high as at ``best``."""
-        self._optimises(objective, best, -1, within, mistakes, Carried(follows_from, by))
-        return self
-
     def _function(self) -> Remote:
         if not isinstance(self._value, Remote) or not is_function(self._value):
             raise CheckFailed(f"{self._said()} It should be a function.")
         return self._value
 
-    def _optimises(
-        self,
-        objective: Function,
-        best: Any,
-        sign: int,
-        within: float | None,
-        named: Mapping[str, Any] | None,
-        carried: Carried,
-    ) -> None:
-        mistakes = self._mistakes(named)
-        target = as_point(self._expected(best))
-        if target is None:
-            raise CheckFault("`best` should be a number, an array or an optimiser's result.")
-        optimum = self._marking.memory.recall(
-            ("optimum", sign, within),
-            (objective, best),
-            lambda: Optimum(objective, target, sign, within),
-        )
-
-        def is_same(value: Any, wrong: Any) -> bool:
-            points = (as_point(self._expected(item)) for item in (value, wrong))
-            return difference(next(points), next(points), _CONVERGED) is None
-
-        point = as_point(self._value)
-        extreme = "minimum" if sign > 0 else "maximum"
-
-        def follows(followed: Any) -> bool:
-            if point is None or is_degenerate(point):
-                return False
-            if callable(followed):
-                return is_local_optimum(followed, point.reshape(target.shape), sign)
-            return is_same(point, followed)
-
-        if optimum.accepts(point):
-            self._rehearse_carrying(carried, follows)
-            self._confirm(f"is at the {extreme}.")
-            return
-        detail = f"Expected {show(target, 9)}."
-        if point is None:
-            raise self._failure(not_numbers(self._value, "the parameters as numbers"), detail)
-        if point.size != target.size:
-            raise self._failure(f"Give {count(target.size, 'parameter')}.", detail)
-        if carried.leads_to(follows):
-            self._confirm(CARRIED)
-            return
-        self._marking.subject = point
-        detail += (
-            f" It is worse by {optimum.shortfall(point):.3g}; {optimum.within:.3g} is allowed."
-        )
-        advice = f"That is not the {extreme}. Check the function, and that the search converged."
-        slips = (message for message, wrong in slips_from(target) if is_same(point, wrong))
-        self._reject(self._failure(advice, detail), mistakes, lambda w: is_same(point, w), slips)
+    def _watch(self, watch: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        function = self._function()
+        return function._link.call(function, args, kwargs, watch)

@@ -118,12 +118,21 @@ class PlotChecks(Subject):
         return self
 
     @comparison
-    def shows_values(self: Self, values: Any, up_to_sign: bool = False) -> Self:
-        """A strip or rug of these values, along either axis, with any jitter."""
+    def shows_values(self: Self, values: Any, up_to_sign: bool = False, axes: str = "xy") -> Self:
+        """A strip or rug of these values, along one of the named axes, with any jitter."""
         panels, numbers = self._panels(), self._sample(values)
         signs = (1, -1) if up_to_sign else (1,)
-        if not any(plotted_points.shows_values(p, s * numbers) for p in panels for s in signs):
-            raise self._lacks(f"a mark for each of the {count(len(numbers), 'value')}")
+
+        def lies_along(which: str) -> bool:
+            return any(
+                plotted_points.shows_values(panel, sign * numbers, which)
+                for panel in panels
+                for sign in signs
+            )
+
+        if not lies_along(axes):
+            advice = f"They belong along the {axes} axis." if lies_along("xy") else ""
+            raise self._lacks(f"a mark for each of the {count(len(numbers), 'value')}", advice)
         self._confirm("shows the values.")
         return self
 

@@ -9,7 +9,7 @@ import numpy as np
 from .blame import blame
 from .carrying import Carried, is_degenerate
 from .choices import is_several, picked, standard
-from .comparing import difference
+from .comparing import difference, signed_like
 from .estimates import margin
 from .link import plain
 from .rows import in_order_of
@@ -52,9 +52,12 @@ class ValueChecks(Subject):
         expected: Any,
         mistakes: Mapping[str, Any] | None = None,
         any_order: bool = False,
+        follows_from: Sequence[Any] = (),
+        by: Rule = None,
     ) -> Self:
-        """Counts, text, truth values, and lists or sets of them, exactly."""
-        self._compare([expected], lambda _: EXACT, mistakes, Carried((), None), any_order=any_order)
+        """Counts, text, truth values, None, and lists or sets of them, exactly."""
+        carried = Carried(follows_from, by)
+        self._compare([expected], lambda _: EXACT, mistakes, carried, any_order=any_order)
         return self
 
     @comparison
@@ -150,7 +153,8 @@ class ValueChecks(Subject):
         expected = accepted[0]
         if not is_fixed:
             self._require_substance(expected)
-        if expected is None:
+        is_exact = tolerance_for(expected) is EXACT
+        if expected is None and not is_exact:
             raise CheckFault("The expected value is None. Does the reference lack a return?")
 
         def is_same(value: Any, target: Any, slack: Any = None) -> bool:
@@ -162,18 +166,17 @@ class ValueChecks(Subject):
                 value = in_order_of(value, target)
             if difference(value, target, tolerance) is None:
                 return True
-            numbers = as_numbers(target) if up_to_sign else None
-            return numbers is not None and difference(value, -numbers, tolerance) is None
+            return up_to_sign and difference(value, signed_like(value, target), tolerance) is None
 
         def is_right(value: Any) -> bool:
             return any(is_same(value, target) for target in accepted)
 
         def follows(target: Any) -> bool:
             target = plain(target)
-            if is_degenerate(target):
+            if is_degenerate(target) or _is_one_number(target) != _is_one_number(expected):
                 return False
-            return is_same(self._value, target) or is_same(
-                self._value, target, carried.slack(target)
+            return is_same(self._value, target) or (
+                not is_exact and is_same(self._value, target, carried.slack(target))
             )
 
         if is_right(self._value):
@@ -189,9 +192,14 @@ class ValueChecks(Subject):
             # A wide tolerance would find a slip in almost any wrong answer.
             slips = (
                 message
-                for message, wrong in slips_from(expected)
+                for message, wrong in slips_from(expected, is_exact)
                 if difference(self._value, wrong, Tolerance(rel=0.02)) is None
                 and is_same(self._value, wrong)
             )
             failure = self._failure(advice, f"Expected {show(expected, 9)}.")
             self._reject(failure, mistakes, lambda wrong: is_same(self._value, wrong), slips)
+
+
+def _is_one_number(value: Any) -> bool:
+    numbers = as_numbers(value)
+    return numbers is not None and numbers.size == 1

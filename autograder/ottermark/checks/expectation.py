@@ -4,13 +4,14 @@ from typing import Any
 
 from .expect_forms import FormChecks
 from .expect_functions import FunctionChecks
+from .expect_optima import OptimumChecks
 from .expect_plots import PlotChecks
 from .expect_values import ValueChecks
 from .link import plain
 from .mistakes import Partly
 
 
-class Expectation(FormChecks, ValueChecks, FunctionChecks, PlotChecks):
+class Expectation(FormChecks, ValueChecks, FunctionChecks, OptimumChecks, PlotChecks):
     """One answer under test. Each method raises if the answer fails it, and they chain."""
 
 

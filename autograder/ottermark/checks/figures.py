@@ -22,7 +22,9 @@ def axes_of(value: Any) -> list[Any]:
     if is_instance(value, "matplotlib.figure", "FigureBase"):
         return [axes for axes in value.axes if axes.get_label() != "<colorbar>"] or [None]
     if is_instance(value, "matplotlib.artist", "Artist"):
-        return [value.axes]
+        # Axes from twinx or twiny lie on top of these, and look like the same plot.
+        twins = getattr(value.axes, "_twinned_axes", None)
+        return list(twins.get_siblings(value.axes)) if twins is not None else [value.axes]
     if is_instance(value, "matplotlib.container", "Container"):
         value = value.get_children()
     elif isinstance(value, np.ndarray) and value.dtype == object:
@@ -43,6 +45,8 @@ def _panel(axes: Any) -> list[Any]:
     legends = [legend for legend in (axes.get_legend(), *figure.legends) if legend is not None]
     marks = [(kind, _floats(rows)) for kind, rows in _marks(axes)]
     marks = [(kind, rows) for kind, rows in marks if rows.size]
+    if not marks and _has_other_marks(axes):
+        marks = [("other", np.zeros((1, 1)))]
     return [
         axes.get_title(),
         _label(axes, "x"),
@@ -53,6 +57,15 @@ def _panel(axes: Any) -> list[Any]:
         marks + list(_at_tick_labels(axes, marks)),
         list(islice(_named_bars(axes), _MOST_NAMED_BARS)),
     ]
+
+
+def _has_other_marks(axes: Any) -> bool:
+    artists = [
+        *axes.patches,
+        *(line for line in axes.lines if len(line.get_xydata())),
+        *(each for each in axes.collections if len(each.get_offsets()) > 1),
+    ]
+    return any(artist.get_visible() for artist in artists)
 
 
 def _floats(rows: Any) -> Array:

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from .answering import listed
 from .blame import unanswered
 from .carrying import nudge
 from .comparing import difference
 from .link import encode_call, plain
+from .rows import in_order_of
 from .slips import MISSING_RETURN, SLIPS
 from .tolerance import Tolerance
 from .values import Absent, Array, Remote, as_numbers, is_blank
@@ -31,7 +33,9 @@ class Trial:
     Up to a constant, they come in pairs that differ only in the named parameters.
     """
 
-    def __init__(self, reference: Callable[..., Any], on: Inputs, varied: tuple[str, ...]) -> None:
+    def __init__(
+        self, reference: Callable[..., Any], on: Inputs, varied: tuple[str, ...], any_order: bool
+    ) -> None:
         if callable(on):
             generator = np.random.default_rng(_SEED)
             on = [on(generator) for _ in range(DRAWS)]
@@ -39,6 +43,7 @@ class Trial:
         if not inputs:
             raise CheckFault("`on` gives no inputs.")
         self.varied = varied
+        self._any_order = any_order
         self.inputs = list(_pairs(inputs, _places(reference, varied))) if varied else inputs
         self._shared = not any(isinstance(arg, Remote) for args in inputs for arg in args)
         self._calls = [encode_call(args, {}, None) for args in self.inputs] if self._shared else []
@@ -46,7 +51,7 @@ class Trial:
     def outputs(self, function: Callable[..., Any]) -> list[Any]:
         """What one of the author's functions gives."""
         try:
-            return [plain(function(*map(_fresh, args))) for args in self.inputs]
+            return [plain(listed(function(*map(_fresh, args)))) for args in self.inputs]
         except CheckFailed:
             raise
         except Exception as error:
@@ -56,7 +61,7 @@ class Trial:
         """What the student's function gives."""
         link = function._link
         calls = self._calls if self._shared else [encode_call(a, {}, link) for a in self.inputs]
-        results = link.calls(function, calls)
+        results = link.calls(function, calls, "items")
         for args, result in zip(self.inputs, results, strict=True):
             if isinstance(result, Absent):
                 raise result.failure(show_call(label, args, {}))
@@ -76,7 +81,7 @@ class Trial:
             )
             return next((index for index, bad in zip(pairs, differs, strict=True) if bad), None)
         for index, (result, output) in enumerate(zip(results, outputs, strict=True)):
-            if difference(result, output, tolerance):
+            if self._difference(result, output, tolerance):
                 return index
         return None
 
@@ -84,7 +89,7 @@ class Trial:
         self, label: str, index: int, results: list[Any], outputs: list[Any], tolerance: Tolerance
     ) -> str:
         said = f"`{show_call(label, self.inputs[index], {})}` gives {show(results[index])}"
-        found = difference(results[index], outputs[index], tolerance)
+        found = self._difference(results[index], outputs[index], tolerance)
         if (
             not self.varied
             or _aligned(results[index : index + 1], outputs[index : index + 1]) is None
@@ -98,6 +103,11 @@ class Trial:
 
     def require_variation(self, outputs: list[Any]) -> None:
         """Up to a constant, a reference that never changes would let any constant pass."""
+        if all(output is None for output in outputs):
+            raise CheckFault(
+                "The reference returns None on every input. For a function that prints or works "
+                "in place, use printing or changing."
+            )
         if not self.varied:
             return
         numbers = [as_numbers(output) for output in outputs]
@@ -105,6 +115,10 @@ class Trial:
             raise CheckFault("up_to_constant_in needs a reference that returns numbers.")
         if all(np.array_equal(a, b) for a, b in zip(outputs[::2], outputs[1::2], strict=True)):
             raise CheckFault(f"On these inputs the reference does not vary with {self.varied[0]}.")
+
+    def _difference(self, result: Any, output: Any, tolerance: Tolerance) -> str | None:
+        ordered = in_order_of(result, output) if self._any_order else result
+        return difference(ordered, output, tolerance)
 
 
 def slipped(outputs: list[Any]) -> Iterator[tuple[str, list[Any]]]:

@@ -38,17 +38,26 @@ class Link:
         return value
 
     def call(
-        self, remote: Remote, args: tuple[Any, ...], kwargs: dict[str, Any], drawing: bool = False
+        self, remote: Remote, args: tuple[Any, ...], kwargs: dict[str, Any], watch: str = "result"
     ) -> Any:
-        (value,) = self.calls(remote, [encode_call(args, kwargs, self)], drawing)
+        (value,) = self.calls(remote, [encode_call(args, kwargs, self)], watch)
         if isinstance(value, Absent):
             raise value.failure(show_call(remote._label, args, kwargs))
         return value
 
-    def calls(self, remote: Remote, calls: list[Any], drawing: bool = False) -> list[Any]:
+    def calls(self, remote: Remote, calls: list[Any], watch: str = "result") -> list[Any]:
         """One result for each encoded call. Those after a failure are ``Absent`` too."""
-        request = {"ask": "calls", "handle": remote._handle, "calls": calls, "drawing": drawing}
+        request = {"ask": "calls", "handle": remote._handle, "calls": calls, "watch": watch}
         return self._request(request, [f"{remote._label}(...)"] * len(calls))
+
+    def operate(self, name: str, remote: Remote, operands: tuple[Any, ...]) -> Any:
+        """Applies one of Python's operators or built-in functions at the student's end."""
+        label = f"{name}({remote._label})"
+        request = {"ask": "operation", "name": name, "call": encode_call(operands, {}, self)}
+        (value,) = self._request(request, [label])
+        if isinstance(value, Absent):
+            raise value.failure(label)
+        return value
 
     def handle_for(self, value: Any) -> int:
         if isinstance(value, Remote) and value._link is self:

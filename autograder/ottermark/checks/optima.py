@@ -63,6 +63,10 @@ class Optimum:
             raise Choked("The objective raised an error at `best`.") from error
         if not np.isfinite(self._least):
             raise Choked("The objective is not finite at `best`.") from ArithmeticError()
+        # Unequal moves, since an objective may well be flat along a diagonal.
+        move = np.where(best, np.abs(best), 1) / np.arange(1, best.size + 1).reshape(best.shape)
+        if not any(self.shortfall(best + share * move) for share in (_ROUNDING, 0.5, -0.5, 9, -9)):
+            raise Choked("The objective is flat, so any point would pass.") from ArithmeticError()
         self.within = self._default_within() if within is None else within
 
     def shortfall(self, point: Array) -> float:

@@ -28,7 +28,14 @@ class Curve:
 
     def complaint(self, panel: Panel) -> str | None:
         """None if the panel shows the curve, "" if nothing is like it, or else what is amiss."""
-        complaints = [self._judge(panel, rows) for rows in panel.drawn("line", "points")]
+        marks = panel.drawn("line", "points") + [rows[:2] for rows in panel.drawn("segments")]
+        complaints = [self._judge(panel, rows) for rows in marks]
+        if None not in complaints:
+            # A curve may be drawn in parts, or in a loop a point at a time.
+            parts = [rows for rows, amiss in zip(marks, complaints, strict=True) if amiss]
+            dots = [rows for rows in panel.drawn("points") if rows.shape[1] == 1]
+            joined = (np.hstack(each) for each in (parts, dots) if len(each) > 1)
+            complaints += [self._judge(panel, rows) for rows in joined]
         return None if None in complaints else max(filter(None, complaints), default="")
 
     def heights(self) -> Array:

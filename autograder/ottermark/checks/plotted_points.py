@@ -8,6 +8,8 @@ from .values import Array, Panel
 
 # Points this close, as a share of the data's range, look the same.
 NEAR = 0.005
+# What rounding to two figures can do to a logarithm.
+_LOG_ROUNDING = 0.05
 _MOST_COMPARED = 200
 _BLOCK = 5_000
 
@@ -25,7 +27,15 @@ def shows_points(panel: Panel, points: Array, rel: float) -> bool:
     marks = [mark for mark in _point_sets(panel) if _found(mark, points, reach).mean() >= 0.5]
     if not marks or sum(mark.shape[1] for mark in marks) < np.unique(points, axis=1).shape[1]:
         return False
-    return bool(_found(points, np.hstack(marks), reach).all())
+    drawn, points = np.hstack(marks), points.copy()
+    if not _found(points, drawn, reach).all():
+        return False
+    # A logarithmic axis shows errors in the small values too.
+    for axis, scale in enumerate((panel.xscale, panel.yscale)):
+        if scale == "log" and (points[axis] > 0).all():
+            points[axis], drawn[axis] = np.log(points[axis]), np.log(drawn[axis])
+            reach[axis] = max(rel * span(points[axis]), _LOG_ROUNDING)
+    return bool(_found(points, drawn, reach).all())
 
 
 def shows_error_bars(panel: Panel, points: Array, errors: Array) -> bool:
@@ -70,9 +80,9 @@ def _spelling(name: str) -> str:
     return " ".join(name.casefold().split()).removesuffix(".0").removesuffix(" 00:00:00")
 
 
-def shows_values(panel: Panel, values: Array) -> bool:
+def shows_values(panel: Panel, values: Array, axes: str) -> bool:
     reach = np.array([[NEAR / 2 * span(values)]])
-    for axis in (0, 1):
+    for axis in map("xy".index, axes):
         strips = [rows[axis] for rows in panel.drawn("points")]
         strips += [rows[axis][rows[axis] == rows[axis + 2]] for rows in panel.drawn("segments")]
         # One call may draw several groups' strips, but a dense cloud covers any values.

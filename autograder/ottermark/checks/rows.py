@@ -77,7 +77,8 @@ def in_order_of(value: Any, expected: Any) -> Any:
         names = sorted(expected.columns, key=lambda name: expected[name].dtype.kind == "f")
         rows = (list(table[names].itertuples(index=False)) for table in (value, expected))
         return value.iloc[_places(*rows)]
-    items, wanted = as_items(value), as_items(expected)
+    items = list(value) if isinstance(value, set) else as_items(value)
+    wanted = as_items(expected)
     if items is None or wanted is None or len(items) != len(wanted):
         return value
     return [items[place] for place in _places(items, wanted)]
@@ -88,14 +89,18 @@ def sort_key(item: Any) -> tuple[Any, ...]:
     if is_missing(item):
         return (0,)
     if isinstance(item, int | float):
-        return (1, item)
+        return (1, item, 0)
+    if isinstance(item, complex):
+        # Round-off in the real parts must not decide the order of conjugates.
+        places = 8 - int(np.log10(abs(item))) if 0 < abs(item) < np.inf else 0
+        return (1, round(item.real, places), item.imag)
     if (items := as_items(item)) is not None:
         return (2, *map(sort_key, items))
     if isinstance(item, dict):
         return (3, *sorted(map(sort_key, item.items())))
     if isinstance(item, set | frozenset):
         return (4, *sorted(map(sort_key, item)))
-    return (5, str(as_moment(item) if isinstance(item, datetime.date) else item))
+    return (5, str(as_moment(item)) if isinstance(item, datetime.date) else repr(item))
 
 
 def _places(items: list[Any], wanted: list[Any]) -> list[int]:

@@ -9,6 +9,10 @@ from .values import Array, as_numbers
 
 MISSING_RETURN = "Is a `return` missing, or is the result printed instead of returned?"
 PERCENTAGE = "That looks like a percentage. Give a fraction of 1: 25% is written 0.25."
+_SIGN = "The sign is the wrong way round."
+_REVERSED = "The values are in the opposite order."
+_TRANSPOSED = "Rows and columns are swapped."
+_REARRANGED = (_SIGN, _REVERSED, _TRANSPOSED)
 
 
 def _complement(right: Array) -> Array | None:
@@ -20,13 +24,13 @@ def _positive(change: Callable[[Array], Array]) -> Callable[[Array], Array | Non
 
 
 SLIPS: dict[str, Callable[[Array], Array | None]] = {
-    "The sign is the wrong way round.": np.negative,
+    _SIGN: np.negative,
     PERCENTAGE: lambda right: right * 100,
     "That is 100 times too small. Is a percentage wanted?": lambda right: right / 100,
     "That is the complement: one minus what was asked for.": _complement,
     "That is the reciprocal. Is a ratio upside down?": lambda right: 1 / right,
-    "The values are in the opposite order.": lambda right: right[::-1] if right.ndim == 1 else None,
-    "Rows and columns are swapped.": lambda right: right.T if right.ndim == 2 else None,
+    _REVERSED: lambda right: right[::-1] if right.ndim == 1 else None,
+    _TRANSPOSED: lambda right: right.T if right.ndim == 2 else None,
     "That is the square of what was asked for, as a variance is of a standard deviation.": (
         _positive(np.square)
     ),
@@ -40,12 +44,15 @@ SLIPS: dict[str, Callable[[Array], Array | None]] = {
 }
 
 
-def slips_from(expected: Any) -> Iterator[tuple[str, Array]]:
-    """Each slip's message and the value that it would give. A 0 or a 1 shows nothing."""
+def slips_from(expected: Any, exact: bool = False) -> Iterator[tuple[str, Array]]:
+    """Each slip's message and the value that it would give. A 0 or a 1 shows nothing.
+
+    Among ``exact`` values such as counts, a square or a logarithm is only a coincidence.
+    """
     right = as_numbers(expected)
     if right is None or np.iscomplexobj(right):
         return
     for message, change in SLIPS.items():
-        wrong = change(right)
+        wrong = change(right) if message in _REARRANGED or not exact else None
         if wrong is not None and np.isfinite(wrong).all() and ((wrong != 0) & (wrong != 1)).any():
             yield message, wrong

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .values import Array
+from .values import ROUND_OFF, Array
 from .verdicts import CheckFault
 
 DEFAULT_REL = 1e-5
 # Allowed beside an expected 0, as a share of the smallest other expected value (at most 1).
 _NEAR_ZERO = 1e-12
+# Above this a number is meant, however large its neighbours: 1 beside c squared, say.
+_MOST_ROUND_OFF = 1e-6
 # A rounded number is a whole number of steps, to the precision of a float32.
 _ON_GRID = 2e-7
 # Roundings finer than this many places past the coarsest are within DEFAULT_REL anyway.
@@ -19,11 +21,15 @@ _FINER_PLACES = 5
 
 @dataclass(frozen=True, eq=False)
 class Tolerance:
-    """``absolute`` may be an array that matches the expected one."""
+    """``absolute`` may be an array that matches the expected one.
+
+    ``literal`` holds whole numbers, and the nesting of lists, to be just as expected.
+    """
 
     rel: float = DEFAULT_REL
     absolute: Any = 0.0
     rounding: bool = True
+    literal: bool = False
 
     @classmethod
     def of(cls, rel: float | None, absolute: Any = None) -> "Tolerance":
@@ -46,14 +52,33 @@ class Tolerance:
         close = close | (value == expected) | (np.isnan(value) & np.isnan(expected))
         if not size.all():
             close = close | ((size == 0) & (gap <= _NEAR_ZERO * size[size > 0].min(initial=1)))
-        if self.rounding and not close.all() and np.isrealobj(value) and np.isrealobj(expected):
-            close = close | (_is_rounded(value, expected, allowed) & (gap < np.inf) & (value != 0))
+        close = close | _is_round_off(value, expected)
+        if not self.rounding or close.all():
+            return np.asarray(close)
+        if np.iscomplexobj(value) or np.iscomplexobj(expected):
+            parts = (self.accepts(part(value), part(expected)) for part in (np.real, np.imag))
+            return np.asarray(close | np.logical_and(*parts))
+        close = close | (_is_rounded(value, expected, allowed) & (gap < np.inf) & (value != 0))
         return np.asarray(close)
 
 
 DEFAULT = Tolerance()
 # Leaves room only for the last bits of a float, so that 0.1 + 0.2 equals 0.3.
-EXACT = Tolerance(rel=1e-14, rounding=False)
+EXACT = Tolerance(rel=1e-14, rounding=False, literal=True)
+# For what a function returns, which nobody has copied out by hand.
+RETURNED = Tolerance(literal=True)
+
+
+def _is_round_off(value: Array, expected: Array) -> Array:
+    """Where both are a zero that arithmetic has missed, as off the diagonal of A @ inv(A).
+
+    A row of positive numbers may be likelihoods or masses, where the tiniest is meant.
+    """
+    if expected.squeeze().ndim < 2 and np.isrealobj(expected) and not (expected < 0).any():
+        return np.zeros(expected.shape, dtype=bool)
+    size = np.abs(expected)
+    noise = min(ROUND_OFF * size[np.isfinite(size)].max(initial=0), _MOST_ROUND_OFF / 100)
+    return np.asarray((size <= noise) & (np.abs(value) <= 100 * noise))
 
 
 def _is_rounded(value: Array, expected: Array, allowed: Array) -> Array:

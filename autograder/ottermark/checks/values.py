@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import datetime
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .remote import Remote as Remote
 from .verdicts import CheckFailed, Outcome
 
-if TYPE_CHECKING:
-    from .link import Link
-
 Array = NDArray[Any]
+
+# What arithmetic leaves of a zero, as a share of the numbers beside it.
+ROUND_OFF = 1e-14
 
 # The rows of each kind of mark on a plot.
 MARK_ROWS = {
@@ -26,6 +26,8 @@ MARK_ROWS = {
     "bars": ("left", "right", "height"),
     "field": ("x", "y", "z"),
     "contours": ("x", "y", "level"),
+    # Something whose data are not read, such as a pie, arrows or a line in space.
+    "other": ("x",),
 }
 
 
@@ -38,38 +40,6 @@ class Absent:
 
     def failure(self, label: str) -> CheckFailed:
         return CheckFailed(f"`{label}` {self.reason}", self.outcome)
-
-
-class Remote:
-    """An object that stays with the student. Attributes, items and calls are asked for.
-
-    Its own attributes start with an underscore, so that they hide none of the student's.
-    """
-
-    def __init__(self, link: Link, handle: int, kind: str, is_callable: bool, label: str) -> None:
-        self._link = link
-        self._handle = handle
-        self._kind = kind
-        self._callable = is_callable
-        self._label = label
-
-    def __getattr__(self, name: str) -> Any:
-        # NumPy, pandas and IPython probe for protocols under such names.
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return self._link.attribute(self, name)
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._link.call(self, args, kwargs)
-
-    def __getitem__(self, key: Any) -> Any:
-        return self._link.attribute(self, "__getitem__")(key)
-
-    def __iter__(self) -> Iterator[Any]:
-        return (self[index] for index in range(self._link.attribute(self, "__len__")()))
-
-    def __repr__(self) -> str:
-        return "a function" if self._callable else f"an object of type {self._kind}"
 
 
 @dataclass(frozen=True)
@@ -182,7 +152,8 @@ def as_numbers(value: Any) -> Array | None:
         if value.dtype.kind in "iuf":
             return np.asarray(value, dtype=float)
         if value.dtype.kind == "c":
-            return np.asarray(value if value.imag.any() else value.real)
+            is_real = not (np.abs(value.imag) > ROUND_OFF * np.abs(value.real)).any()
+            return np.asarray(value.real if is_real else value)
         return as_numbers(value.tolist()) if value.dtype == object else None
     if isinstance(value, bool):
         return None
