@@ -86,6 +86,13 @@ def test_asserts_and_the_authors_own_checks():
     assert outcome(check, x=None) == outcome(check, x=4) == "wrong"
 
 
+def test_an_authors_own_check_may_read_another_answer():
+    check = "expect(x).satisfies(lambda v: v > readings.mean(), 'Too low.')"
+    assert outcome(check, x=3, readings=[1, 2]) == "passed"
+    assert outcome(check, x=3, readings=...) == outcome(check, x=3) == "blank"
+    assert outcome(check, x=3, readings=None) == "wrong"
+
+
 def test_the_reference_is_worked_out_once_and_cannot_be_spoilt():
     names = JudgeNames(
         "calls = []\n"

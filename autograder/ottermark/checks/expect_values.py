@@ -17,7 +17,7 @@ from .slips import slips_from
 from .subject import CARRIED, Subject, comparison
 from .tolerance import EXACT, Tolerance
 from .values import as_numbers, is_table
-from .verdicts import CheckFailed, CheckFault
+from .verdicts import CheckFailed, CheckFault, Choked
 from .wording import show
 
 Self = TypeVar("Self", bound="ValueChecks")
@@ -129,7 +129,7 @@ class ValueChecks(Subject):
             result = False
         except Exception as error:
             if (failure := blame(error, {self._label: self._value})) is None:
-                raise CheckFault("The function given to satisfies raised an error.") from error
+                raise Choked("The function given to satisfies raised an error.") from error
             raise self._failure(message, failure.detail) from error
         if isinstance(result, np.ndarray):
             result = result.size and result.all()
