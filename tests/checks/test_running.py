@@ -93,6 +93,13 @@ def test_an_authors_own_check_may_read_another_answer():
     assert outcome(check, x=3, readings=None) == "wrong"
 
 
+def test_another_accepted_value_may_rest_on_earlier_answers():
+    check = "expect(p).close_to(0.8, also=[a / (a + b)])"
+    assert outcome(check, p=0.25, a=0.1, b=0.3) == "passed"
+    assert outcome(check, p=0.8) == outcome(check, p=0.8, a=..., b="text") == "passed"
+    assert outcome(check, p=0.5, a=1, b=1) == outcome(check, p=0, a=0, b=0.3) == "wrong"
+
+
 def test_the_reference_is_worked_out_once_and_cannot_be_spoilt():
     names = JudgeNames(
         "calls = []\n"

@@ -41,9 +41,8 @@ class ValueChecks(Subject):
         """Numbers, arrays, tables or dictionaries of them, to a tolerance or rightly rounded."""
         tolerance = Tolerance.of(rel, abs)
         carried = Carried(follows_from, by)
-        self._compare(
-            [expected, *also], lambda _: tolerance, mistakes, carried, up_to_sign, any_order
-        )
+        accepted = [expected, *(other for other in also if other is not ...)]
+        self._compare(accepted, lambda _: tolerance, mistakes, carried, up_to_sign, any_order)
         return self
 
     @comparison

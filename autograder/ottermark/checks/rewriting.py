@@ -99,18 +99,22 @@ class _Rewriter(ast.NodeTransformer):
             node.values = list(map(self._optional, node.values))
         elif name == "follows_from" and isinstance(node, ast.List | ast.Tuple):
             node.elts = list(map(self._optional, node.elts))
+        elif name == "also" and isinstance(node, ast.List | ast.Tuple):
+            node.elts = [self._optional(item, earns=True) for item in node.elts]
         else:
             return self._argument(node)
         return node
 
-    def _optional(self, node: ast.expr) -> ast.expr:
+    def _optional(self, node: ast.expr, earns: bool = False) -> ast.expr:
         """A right answer does not need this, so a useless earlier one must not fail it."""
         if self._is_constant(node) or isinstance(node, ast.Starred):
             return self._argument(node)
+        # What can earn marks must also rest on earlier answers that are worth something.
+        names = sorted(free_names(node) & self._student_names) if earns else []
         inputs = set(self.inputs)
         thunk = _thunk(self.visit(node))
         self.inputs = inputs
-        return _call(OPTIONAL, node, thunk)
+        return _call(OPTIONAL, node, thunk, ast.Tuple(list(map(ast.Constant, names)), ast.Load()))
 
     def _is_constant(self, node: ast.expr) -> bool:
         return (

@@ -125,7 +125,9 @@ class Check:
                 raise _failed_subject(label, NameError(), lacking)
             return Expectation(plain(value, label), label)
 
-        def optional(evaluate: Callable[[], Any]) -> Any:
+        def optional(evaluate: Callable[[], Any], rests_on: tuple[str, ...]) -> Any:
+            if any(is_degenerate(values[name]) for name in rests_on):
+                return ...
             try:
                 value = evaluate()
             except Exception as error:
