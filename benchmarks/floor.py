@@ -3,6 +3,7 @@
 python -m benchmarks.floor SUBMISSIONS WORKING_FOLDER prints the CPU seconds for each submission.
 """
 
+import ast
 import gc
 import importlib
 import json
@@ -11,13 +12,13 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from ottermark.libraries.imports import to_preload
+from ottermark.libraries.imports import parse_cell, to_preload
 
 
 def _cells(path: Path) -> list[str]:
     cells = json.loads(path.read_bytes())["cells"]
     return [
-        source
+        ast.unparse(parse_cell(source))  # without its magics
         for cell in cells
         if cell["cell_type"] == "code"
         and "otter_ignore" not in cell["metadata"].get("tags", ())
