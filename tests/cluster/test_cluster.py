@@ -1,5 +1,6 @@
 """``grade --scheduler`` against a real scheduler and two worker processes on loopback."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -126,11 +127,14 @@ def test_student_code_reaches_neither_dask_nor_the_bundle(cluster, bundle, tmp_p
 
 
 @pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_an_interrupted_run_leaves_nothing(cluster, bundle, tmp_path, ending, status):
+def test_an_interrupted_run_leaves_nothing_on_the_workers(
+    cluster, bundle, tmp_path, ending, status
+):
     sent = submit(tmp_path / "student-001.ipynb", first=HELD)
     command = ["grade", bundle, sent, "-o", tmp_path / "graded", "--scheduler", cluster.address]
     with subprocess.Popen(
         [sys.executable, "-m", "ottermark", *command],
+        env=os.environ | {"TMPDIR": str(tmp_path)},
         # A test run in the background passes on that it ignores Ctrl-C.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         stderr=subprocess.PIPE,

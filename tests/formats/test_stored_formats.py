@@ -35,5 +35,5 @@ def test_a_gradebook_of_format_1_keeps_its_scores_marks_and_overrides(tmp_path):
         database.executescript((FORMAT_1 / "gradebook.sql").read_text(encoding="utf-8"))
     with Gradebook.open(tmp_path) as book:
         assert [each.final for each in book.grades()] == [9.5, None, None, 9, 0]
-        assert book.grade("student-001").written[0].comment == "Say why."
+        assert book.grade("student-001").written[0].mark.comment == "Say why."
         assert "NameError" in book.grade("student-004").result.cause
