@@ -27,7 +27,7 @@ def write_class(master: Path, handout: Path, folder: Path, students: int) -> set
     exercises = [
         (
             each,
-            [ids[int(each.cells[n].label.split()[1]) - 1] for n in each.written_lines],
+            [ids[made.views.index_of(each.cells[n].label)] for n in each.written_lines],
             _slips(each),
         )
         for each in find_exercises(made)

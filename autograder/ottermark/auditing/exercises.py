@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ottermark.auditing.syntax import parse, touched_names
+from ottermark.auditing.syntax import touched_names
+from ottermark.libraries.imports import parse_cell
 from ottermark.records.manifest import HandoutCell, Question
 from ottermark.records.submission import Cell
 
@@ -51,7 +52,7 @@ def _exercise(draft: "Draft", question: Question) -> Exercise:
     handed_out: list[HandoutCell] = []
     blanks: dict[int, str] = {}
     for index, cell in enumerate(draft.solution.cells[:stop]):
-        origin = draft.views.origins[int(cell.label.removeprefix("cell ")) - 1]
+        origin = draft.views.origins[draft.views.index_of(cell.label)]
         if origin and origin.question == question.name:
             twin = handout.get(id(origin))
             handed_out += filter(None, [twin])
@@ -65,7 +66,7 @@ def _exercise(draft: "Draft", question: Question) -> Exercise:
     touched = [
         (name, not lines.isdisjoint(span))
         for offset, lines in written.items()
-        for name, span in touched_names(parse(cells[offset].source))
+        for name, span in touched_names(parse_cell(cells[offset].source))
         if name not in imported
     ]
     names = list(dict.fromkeys(name for name, _ in touched))
@@ -102,7 +103,7 @@ def _lacking(source: str, blank: str) -> frozenset[int]:
 def _imported(cells: tuple[Cell, ...]) -> Iterator[str]:
     for cell in cells:
         if cell.kind == "code" and "import" in cell.source:
-            for node in ast.walk(parse(cell.source)):
+            for node in ast.walk(parse_cell(cell.source)):
                 if isinstance(node, ast.alias):
                     yield (node.asname or node.name).partition(".")[0]
 

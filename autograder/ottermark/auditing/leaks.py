@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from ottermark.auditing.equivalence import Readings
 from ottermark.auditing.exercises import Exercise
 from ottermark.auditing.report import Finding
-from ottermark.auditing.syntax import parse
+from ottermark.libraries.imports import parse_cell
 
 _NUMBER = re.compile(r"(?<![\w.])(\d+\.?\d*|\.\d+)(?:[eE]([-+]?\d+))?(?!\w|\.\d)")
 _TELLS = r"""`?(?:\s*==?\s*|\ (?:is|equals|should\ be)\ |\)\.(?:close_to|equals|chooses)\(\s*
@@ -90,7 +90,7 @@ def _stated(text: str, form: str, numbers: list[float]) -> str:
 
 def _statements(exercise: Exercise) -> Iterator[ast.stmt]:
     for offset, lines in exercise.written_lines.items():
-        for node in ast.walk(parse(exercise.cells[offset].source)):
+        for node in ast.walk(parse_cell(exercise.cells[offset].source)):
             if isinstance(node, ast.Assign | ast.Return | ast.Expr) and node.lineno in lines:
                 yield node
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from ottermark.auditing.syntax import called_name, is_seed, parse, replace_node
+from ottermark.auditing.syntax import called_name, is_seed, replace_node
+from ottermark.libraries.imports import parse_cell
 
 _OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
     ast.Add: (ast.Sub,),
@@ -88,7 +89,7 @@ class Mutant:
 
 def mutants(source: str, lines: Collection[int]) -> list[Mutant]:
     """Each mutant of a cell that changes one thing on one of the given lines."""
-    tree = parse(source)
+    tree = parse_cell(source)
     found: dict[str, Mutant] = {}
     grids, guards = set(_in_grids(tree)), set(_in_guards(tree))
     for node in _meaningful(tree):
@@ -97,7 +98,7 @@ def mutants(source: str, lines: Collection[int]) -> list[Mutant]:
                 mutated = replace_node(source, node, changed)
                 is_guard = node in guards and not _moves_only_boundary(node, changed)
                 site: Site = "guard" if is_guard else "grid" if node in grids else ""
-                found.setdefault(ast.dump(parse(mutated)), Mutant(mutated, site))
+                found.setdefault(ast.dump(parse_cell(mutated)), Mutant(mutated, site))
     found.pop(ast.dump(tree), None)
     return list(found.values())
 

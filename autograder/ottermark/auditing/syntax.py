@@ -5,17 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-_MAGIC = re.compile(r"^(\s*)(%[%a-z]|![a-z]).*", re.MULTILINE)
+from ottermark.libraries.imports import parse_cell
+
 _SEEDING = {"seed", "default_rng", "RandomState", "Random", "SeedSequence", "PCG64", "MT19937"}
 _SEED_NAME = re.compile(r"(\w+_)?seed|rng|random_state", re.IGNORECASE)
-
-
-def parse(source: str) -> ast.Module:
-    """A cell's Python, without its magics. Empty if it is something else."""
-    try:
-        return ast.parse(_MAGIC.sub(r"\1pass", source))
-    except SyntaxError:
-        return ast.Module([], [])
 
 
 def called_name(node: ast.AST) -> str:
@@ -38,7 +31,7 @@ def literal_seeds(source: str) -> list[ast.Constant]:
     """The whole numbers that serve as seeds, last first, so that they can be replaced in turn."""
     seeds = {
         (child.lineno, child.col_offset): child
-        for node in ast.walk(parse(source))
+        for node in ast.walk(parse_cell(source))
         if is_seed(node)
         for child in ast.iter_child_nodes(node)
         if isinstance(child, ast.Constant) and type(child.value) is int
@@ -56,7 +49,7 @@ def replace_node(source: str, old: Any, new: ast.AST) -> str:
     if not isinstance(new, ast.expr):
         return bare
     bracketed = f"{before}({ast.unparse(new)}){after}"
-    return bare if ast.dump(parse(bare)) == ast.dump(parse(bracketed)) else bracketed
+    return bare if ast.dump(parse_cell(bare)) == ast.dump(parse_cell(bracketed)) else bracketed
 
 
 def touched_names(node: ast.AST) -> Iterator[tuple[str, range]]:

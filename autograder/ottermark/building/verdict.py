@@ -77,7 +77,7 @@ def _question_notes(draft: Draft, start: MasterCell, question: Question | None) 
 
 
 def _in_master(draft: Draft, failure: Failure) -> OttermarkError:
-    origin = draft.views.origins[int(failure.cell.removeprefix("cell ")) - 1]
+    origin = draft.views.origins[draft.views.index_of(failure.cell)]
     line = f" at `{failure.code}`" if failure.code else ""
     message = failure.message.partition(". The grader ")[0]  # The rest is for students.
     if message.startswith(("FileNotFoundError", "ModuleNotFoundError")):

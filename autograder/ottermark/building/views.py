@@ -55,6 +55,11 @@ class Views:
         names = [cell.question for cell in self._master.marked("begin question")]
         return _digest(names, code)
 
+    @staticmethod
+    def index_of(label: str) -> int:
+        """Where a submission's "cell 12" stands in a view, which also has the cells not run."""
+        return int(label.removeprefix("cell ")) - 1
+
     def _take_origins(self, notebook: NotebookNode) -> list[MasterCell | None]:
         """Also gives each cell an id that is the same in every build."""
         notebook.nbformat_minor = max(notebook.nbformat_minor, 5)

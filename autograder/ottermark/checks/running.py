@@ -24,7 +24,7 @@ from .wording import show, standard_form
 __all__ = ["Check", "JudgeNames", "Verdict"]
 
 _PREAMBLE_FILE = "<preamble>"
-_FAULT_MESSAGE = "This check could not be run. That is not your fault, and staff will look at it."
+FAULT_MESSAGE = "This check could not be run. That is not your fault, and staff will look at it."
 
 
 class JudgeNames:
@@ -198,9 +198,9 @@ def _lost(failure: CheckFailed, credit: float, marking: Marking) -> Verdict:
 
 def _fault(error: BaseException) -> Verdict:
     if not isinstance(error, CheckFault):
-        return Verdict("fault", 0.0, _FAULT_MESSAGE, _traceback(error))
+        return Verdict("fault", 0.0, FAULT_MESSAGE, _traceback(error))
     cause = f"\n{_traceback(error.__cause__)}" if error.__cause__ else ""
-    return Verdict("fault", 0.0, _FAULT_MESSAGE, f"{error}{cause}")
+    return Verdict("fault", 0.0, FAULT_MESSAGE, f"{error}{cause}")
 
 
 def _traceback(error: BaseException) -> str:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ottermark.bundle import FILES, read_manifest
-from ottermark.checks.running import Check, JudgeNames
+from ottermark.checks.running import FAULT_MESSAGE, Check, JudgeNames
 from ottermark.checks.verdicts import Verdict
 from ottermark.course import importing_from
 from ottermark.judge.session import Session
@@ -52,10 +52,7 @@ class Assignment:
                     self._runners[case] = self._prepare(case)
                 return self._runners[case](session, rehearsal)
         except (Exception, SystemExit, _Overrun):
-            message = "This check could not be run. That is not your fault, and staff can see it."
-            return Verdict(
-                outcome="fault", credit=0, message=message, detail=traceback.format_exc()
-            )
+            return Verdict("fault", 0.0, FAULT_MESSAGE, traceback.format_exc())
 
     def _prepare(self, case: Case) -> _Runner:
         if case.kind != "expect":
