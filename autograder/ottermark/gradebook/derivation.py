@@ -207,6 +207,8 @@ def _concerns(
     if result.total is None and (total is None or any(g.state == "missing" for g in written)):
         what = "Unreadable" if result.status == "unreadable" else "Grader's fault"
         yield f"{what}: {result.cause}"
+    looked_at = {grade.name for grade in questions if grade.override}
+    yield from (doubt.reason for doubt in result.doubts if looked_at.isdisjoint(doubt.questions))
     if stored.receipt.setback:
         yield f"The earlier grade stands, as a later attempt gave none: {stored.receipt.setback}"
     if outdated:

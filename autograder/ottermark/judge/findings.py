@@ -5,7 +5,7 @@ from ottermark.judge.causes import FailedCell, cause_of, root_of
 from ottermark.judge.written import written_answers
 from ottermark.records.job import Output
 from ottermark.records.manifest import Manifest, Question
-from ottermark.records.result import QuestionResult, Result
+from ottermark.records.result import Doubt, QuestionResult, Result
 from ottermark.records.submission import Submission
 
 MAX_FAILURES_SHOWN = 20
@@ -33,6 +33,8 @@ class Findings:
         status, cause = scoring.status_of(questions)
         earned = sum(case.score for each in questions if each.score for case in each.cases)
         roots = [each.failure for each in failed if root_of(each, failed) is each]
+        lost = tuple(each.name for each in questions if each.outcome != "passed")
+        doubted = self._submission.doubts if lost or not questions else ()
         return Result(
             status=status,
             total=None if status == "fault" else manifest.total(earned),
@@ -42,6 +44,7 @@ class Findings:
             written=written_answers(manifest, self._submission, self.outputs),
             failures=tuple(roots[:MAX_FAILURES_SHOWN]),
             notes=self._submission.notes,
+            doubts=tuple(Doubt(reason, lost) for reason in doubted),
             seconds=round(seconds, 3),
         )
 

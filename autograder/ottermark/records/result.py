@@ -65,6 +65,16 @@ class WrittenAnswer(Struct, frozen=True):
     parts: tuple[AnswerPart, ...] = ()
 
 
+class Doubt(Struct, frozen=True):
+    """Why a person should look at these questions' scores. It is for staff, and changes no score.
+
+    The reason names no cell, so that the report can group the students who share it.
+    """
+
+    reason: str
+    questions: tuple[str, ...]
+
+
 class Result(Struct, frozen=True, kw_only=True):
     """One submission's grading.
 
@@ -82,6 +92,7 @@ class Result(Struct, frozen=True, kw_only=True):
     written: tuple[WrittenAnswer, ...] = ()
     failures: tuple[Failure, ...] = ()
     notes: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
     seconds: float = 0
 
     @classmethod

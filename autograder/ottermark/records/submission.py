@@ -47,3 +47,5 @@ class Submission(Struct, frozen=True, kw_only=True):
     files: dict[str, bytes] = {}
     # Things that a person should know, such as that this is another edition of the handout.
     notes: tuple[str, ...] = ()
+    # Reasons to think that any lost points are not the student's doing. They go to a person.
+    doubts: tuple[str, ...] = ()
