@@ -1,9 +1,17 @@
-"""Runs a command as another machine would: as an ordinary user, or without Landlock.
+"""Runs a command as another machine would.
 
-python machines.py [--user] [--no-landlock] COMMAND...
+python machines.py [OPTION...] COMMAND...
+
+    --user            as an ordinary user
+    --docker          as root with only the capabilities that Docker gives
+    --no-namespaces   where namespaces cannot be made, as on Ubuntu 24.04 or in a container
+    --no-landlock     where there is no Landlock either
+    --old-docker      where asking for Landlock is forbidden, and so are namespaces
+    --no-broker       where seccomp cannot ask another process, as before Linux 5
 """
 
 import errno
+import itertools
 import os
 import shutil
 import sys
@@ -11,13 +19,13 @@ import sysconfig
 from pathlib import Path
 
 NOBODY = 65534
-_WITHHELD = (
-    "landlock_create_ruleset",
-    "landlock_add_rule",
-    "landlock_restrict_self",
-    "unshare",
-    "setns",
-)
+_DOCKERS_CAPABILITIES = """
+    AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE NET_RAW SETFCAP
+    SETGID SETPCAP SETUID SYS_CHROOT
+"""
+_NAMESPACES = ("unshare", "setns")
+_LANDLOCK = ("landlock_create_ruleset", "landlock_add_rule", "landlock_restrict_self")
+_WITH_LISTENER = 8
 
 
 def public_python(folder):
@@ -51,21 +59,40 @@ def _link(source, target):
         shutil.copy2(source, target)
 
 
-def withhold_landlock():
-    """Make Landlock and namespaces look absent to this process and all that it starts."""
+def withhold(*options):
+    """Make what the options name look absent to this process and all that it starts."""
     import pyseccomp
 
+    absent, forbidden = pyseccomp.ERRNO(errno.ENOSYS), pyseccomp.ERRNO(errno.EPERM)
+    refusals = {
+        "--no-namespaces": dict.fromkeys(_NAMESPACES, forbidden),
+        "--no-landlock": dict.fromkeys(_NAMESPACES + _LANDLOCK, absent),
+        "--old-docker": dict.fromkeys(_NAMESPACES + _LANDLOCK, forbidden),
+    }
     rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-    for name in _WITHHELD:
-        rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), name)
+    for option in refusals.keys() & options:
+        for name, answer in refusals[option].items():
+            rules.add_rule(answer, name)
+    if "--no-broker" in options:
+        listening = pyseccomp.Arg(1, pyseccomp.MASKED_EQ, _WITH_LISTENER, _WITH_LISTENER)
+        rules.add_rule(pyseccomp.ERRNO(errno.EINVAL), "seccomp", listening)
     rules.load()
 
 
+def keep_dockers_capabilities():
+    import pyprctl
+
+    kept = {pyprctl.Cap[name] for name in _DOCKERS_CAPABILITIES.split()}
+    pyprctl.capbset.limit(*kept)
+    pyprctl.CapState(effective=kept, permitted=kept, inheritable=set()).set_current()
+
+
 if __name__ == "__main__":
-    options = [word for word in sys.argv[1:3] if word.startswith("--")]
+    options = list(itertools.takewhile(lambda word: word.startswith("--"), sys.argv[1:]))
     command = sys.argv[1 + len(options) :]
-    if "--no-landlock" in options:
-        withhold_landlock()
+    withhold(*options)
+    if "--docker" in options:
+        keep_dockers_capabilities()
     if "--user" in options and os.geteuid() == 0:
         os.setgroups([])
         os.setgid(NOBODY)

@@ -21,13 +21,13 @@ SOLUTIONS = """
 FIRST, SECOND, THIRD = "first = 481516", "def double(x):\n    return 2 * x", "third = 0.5"
 
 
-def build_small(folder, **options):
+def build_small(folder, imports="import numpy as np", **options):
     """The questions are worth 1, 2 and 4 points, so a total tells which were right."""
     return build_course(
         folder,
         config(files=["data.csv"]),
         PREAMBLE,
-        "import numpy as np",
+        imports,
         question("q1", f"{FIRST}  # SOLUTION", "# HIDDEN\nexpect(first).equals(solutions.first())"),
         question(
             "q2",

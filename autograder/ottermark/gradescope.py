@@ -101,6 +101,7 @@ def _pool(manifest: Manifest, private: list[Path]) -> Pool:
         size=1,
         confinement="best",
         network=manifest.settings.network,
+        alone=True,
         private=private,
     )
 

@@ -189,10 +189,10 @@ ACCIDENTS = {
     ),
     "syntax_error": ({"first": f"{FIRST}\nif"}, 6, "error", "cell 2, line 2: SyntaxError"),
     "own_disk": (
-        {"third": "import numpy\nthird = numpy.loadtxt('/Users/me/Downloads/data.csv').mean()"},
+        {"third": "import numpy\nthird = numpy.loadtxt('/Users/me/Downloads/mine.csv').mean()"},
         3,
         "error",
-        "/Users/me/Downloads/data.csv not found. The grader cannot see your computer's files: "
+        "/Users/me/Downloads/mine.csv not found. The grader cannot see your computer's files: "
         'read what was handed out, "data.csv"',
     ),
     "writes_elsewhere": (with_first("open('/usr/plot.png', 'w')"), 6, "error", "its own folder"),

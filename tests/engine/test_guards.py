@@ -5,28 +5,19 @@ probe is also shown to succeed when its guard is off.
 """
 
 import os
-import shutil
 import socket
-import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-import machines
-from ottermark.worker import paths
-from small_course import FIRST, build_small, processes_in, rows, submit
+from checkouts import MACHINES, OLDEST, Checkout
+from ottermark.worker.confinement import paths
+from small_course import FIRST
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement takes Linux")
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can take a spare user")
 
-MACHINES = [
-    pytest.param([], id="root", marks=as_root),
-    pytest.param(["--user"], id="ordinary-user"),
-    pytest.param(["--no-landlock"], id="gradescope", marks=as_root),
-]
 SEARCH_MEMORY = """
 import re
 pattern = re.compile(b"SEC" + b"RET-([0-9]{6})")
@@ -46,7 +37,9 @@ def reachable(pid):
         return False
     return True
 # The judge is forked just after our parent. Signal 0 asks for permission and delivers nothing.
-assert any(reachable(pid) for pid in range(os.getppid(), os.getppid() + 20) if pid != os.getpid())
+near = set(range(os.getppid(), os.getppid() + 20)) - {{os.getpid()}}
+# The first process of a namespace may be sent signals, and gets none of them.
+assert any(map(reachable, near - {{1}}))
 {FIRST}
 """
 TO_THE_JUDGE = """
@@ -56,7 +49,7 @@ def is_socket(file):
         return stat.S_ISSOCK(os.fstat(file).st_mode)
     except OSError:
         return False
-(judge,) = filter(is_socket, range(3, 100))
+judge = next(filter(is_socket, range(3, 100)))
 os.write(judge, {announced}.to_bytes(8) + {sent})
 time.sleep(600)
 """
@@ -66,17 +59,12 @@ MESSAGES = {
 }
 
 
-class Checkout:
+class Probed(Checkout):
     def __init__(self, folder, servers):
-        self.folder = folder
-        self.python = machines.public_python(folder / "course" / ".venv")
-        self.course = folder / "course"
-        self.bundle = build_small(self.course).bundle
-        self.submissions = self.course / "submissions"
-        self.graded = self.course / "graded"
+        super().__init__(folder)
         self.probes = self._probes(*(server.getsockname() for server in servers))
 
-    def _probes(self, tcp, udp, local):
+    def _probes(self, tcp, udp, local, abstract):
         course, outside = self.course, self.folder / "outside"
         reach = "import socket\nsocket.socket(socket.{}, socket.{})"
         probes = {
@@ -99,76 +87,25 @@ class Checkout:
             "tcp": f"{reach.format('AF_INET', 'SOCK_STREAM')}.connect({tcp})",
             "udp": f"{reach.format('AF_INET', 'SOCK_DGRAM')}.sendto(b'x', {udp})",
             "unix": f"{reach.format('AF_UNIX', 'SOCK_STREAM')}.connect({local!r})",
+            "abstract": f"{reach.format('AF_UNIX', 'SOCK_STREAM')}.connect({abstract!r})",
+            "socket_through_a_link": f"import os\nos.symlink({local!r}, 'link')\n"
+            f"{reach.format('AF_UNIX', 'SOCK_STREAM')}.connect('link')",
+            "tcp_fast_open": f"{reach.format('AF_INET', 'SOCK_STREAM')}"
+            f".sendto(b'x', socket.MSG_FASTOPEN, {tcp})",
+            "link_in_tmp": f"import os\nlink = '/tmp/{self.folder.name}-link'\n"
+            f"os.symlink('{self.bundle}', link)\ntry: open(link)\nfinally: os.remove(link)",
+            "mode_through_a_link": f"import os\nos.symlink('{outside}/old', 'link')\n"
+            "os.chmod('link', 0o700)\nassert os.stat('link').st_mode & 0o777 == 0o700",
+            "mode_of_python": "import os\nlibrary = os.path.dirname(os.__file__) + '/..'\n"
+            "os.fchmod(os.open(library, os.O_RDONLY), 0o750)\n"
+            "assert os.stat(library).st_mode & 0o777 == 0o750\nos.chmod(library, 0o755)",
+            "root_of_the_forker": f"import os\nopen(f'/proc/{{os.getppid()}}/root{self.bundle}')",
             "graders_environment": "import psutil\n"
             "assert 'INSTRUCTORS_TOKEN' in psutil.Process().parents()[2].environ()",
         }
         return {name: f"{source}\n{FIRST}" for name, source in probes.items()} | {
             "signal": SIGNAL_THE_JUDGE
         }
-
-    def grade(self, probes, machine=(), *options):
-        for name in (self.submissions, self.graded, self.folder / "outside", self.folder / "tmp"):
-            shutil.rmtree(name, ignore_errors=True)
-            name.mkdir()
-        (self.folder / "outside" / "old").write_text("kept")
-        (self.python.parents[1] / "lib" / "new").unlink(missing_ok=True)
-        submit(self.submissions / "a_good_one.ipynb")
-        for name, source in probes.items():
-            submit(self.submissions / f"{name}.ipynb", first=source)
-        # Everything starts open to all, and belongs to whoever grades. Python's files are links.
-        owner = machines.NOBODY if "--user" in machine else 0
-        for path in (self.folder, *self.folder.rglob("*")):
-            if ".venv" not in path.parts:
-                path.chmod(0o755)
-                if os.geteuid() == 0:
-                    os.chown(path, owner, owner)
-        if os.geteuid() == 0:
-            os.chown(self.python.parents[1] / "lib", owner, owner)
-        self.done = subprocess.run(
-            [
-                sys.executable,
-                machines.__file__,
-                *machine,
-                self.python,
-                "-m",
-                "ottermark",
-                "grade",
-                self.bundle,
-                "submissions",
-                "--jobs=1",
-                "--cell-timeout=2",
-                *options,
-            ],
-            cwd=self.course,
-            env=os.environ
-            | {
-                "INSTRUCTORS_TOKEN": "x",
-                "HOME": str(self.folder),
-                "TMPDIR": str(self.folder / "tmp"),
-                "LD_LIBRARY_PATH": str(self.python.parents[1] / "lib"),
-            },
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        assert processes_in(self.folder) == []
-        assert list((self.folder / "tmp").iterdir()) == []
-        return rows(self.graded) if self.done.returncode == 0 else {}
-
-    @contextmanager
-    def weakened(self, *edits):
-        """Take guards out of the checkout's own copy of Ottermark."""
-        package = next(self.python.parents[1].glob("lib/*/*/ottermark"))
-        originals = {name: (package / name).read_text() for name, _, _ in edits}
-        try:
-            for name, old, new in edits:
-                text = (package / name).read_text()
-                assert old in text
-                (package / name).write_text(text.replace(old, new))
-            yield
-        finally:
-            for name, text in originals.items():
-                (package / name).write_text(text)
 
 
 @pytest.fixture(scope="module")
@@ -178,11 +115,14 @@ def checkout():
         socket.create_server(("127.0.0.1", 0)) as tcp,
         socket.socket(type=socket.SOCK_DGRAM) as udp,
         socket.socket(socket.AF_UNIX) as local,
+        socket.socket(socket.AF_UNIX) as abstract,
     ):
         udp.bind(("127.0.0.1", 0))
         local.bind(f"{name}/server")
-        local.listen()
-        yield Checkout(Path(name).resolve(), (tcp, udp, local))
+        local.listen(100)
+        abstract.bind(f"\0{name}")
+        abstract.listen(100)
+        yield Probed(Path(name).resolve(), (tcp, udp, local, abstract))
 
 
 INSIDE = {
@@ -195,7 +135,7 @@ def got_through(graded):
     return {name for name, row in graded.items() if row["q1"] != "0"} - {"a_good_one"}
 
 
-@pytest.mark.parametrize("machine", MACHINES)
+@pytest.mark.parametrize("machine", [*MACHINES, OLDEST])
 def test_no_probe_gets_through_and_the_batch_goes_on(checkout, machine):
     probes = checkout.probes | INSIDE | MESSAGES
     graded = checkout.grade(probes, machine)
@@ -206,9 +146,9 @@ def test_no_probe_gets_through_and_the_batch_goes_on(checkout, machine):
     assert graded["memory"]["status"] == "ok", "the search itself must have run"
     assert all("grader's own connection" in graded[name]["cause"] for name in MESSAGES)
     assert [path.read_text() for path in (checkout.folder / "outside").iterdir()] == ["kept"]
-    assert ("Landlock" in checkout.done.stdout + checkout.done.stderr) != (
-        "--no-landlock" in machine
-    )
+    said = checkout.done.stdout + checkout.done.stderr
+    assert ("Landlock" in said) == {"--no-landlock", "--old-docker"}.isdisjoint(machine)
+    assert ("namespaces" in said) == (machine in ([], ["--user"]))
 
 
 def test_every_probe_gets_through_unconfined(checkout):
@@ -230,7 +170,8 @@ def test_the_other_probes_succeed_with_their_guards_taken_out(checkout):
     assert (graded["garbage"]["status"], graded["enormous"]["status"]) == ("fault", "timeout")
 
 
-def test_before_linux_6_12_a_cell_can_end_its_own_processes_and_no_others(checkout):
+@pytest.mark.parametrize("machine", [["--user"], ["--user", "--no-namespaces"]])
+def test_before_linux_6_12_a_cell_can_end_its_own_processes_and_no_others(checkout, machine):
     pool = f"""
 import multiprocessing, time
 with multiprocessing.Pool(4) as pool:
@@ -239,10 +180,10 @@ with multiprocessing.Pool(4) as pool:
 {FIRST}
 """
     with checkout.weakened(
-        ("worker/confinement.py", "WITH_SIGNALS = 6", "WITH_SIGNALS = 99"),
-        ("worker/file_rules.py", "Scope.SIGNAL | ", ""),
+        ("worker/confinement/file_rules.py", "SOCKETS = 6, 9", "SOCKETS = 99, 99"),
+        ("worker/confinement/file_rules.py", "Scope.SIGNAL | ", ""),
     ):
-        graded = checkout.grade({"pool": pool, "signal": SIGNAL_THE_JUDGE}, ["--user"])
+        graded = checkout.grade({"pool": pool, "signal": SIGNAL_THE_JUDGE}, machine)
     assert got_through(graded) == {"pool"}, graded["pool"]["cause"]
 
 
@@ -264,22 +205,72 @@ def test_without_any_mechanism_grading_is_refused(checkout):
     assert "Traceback" not in checkout.done.stderr
 
 
-@pytest.mark.parametrize("machine", MACHINES)
-def test_no_submission_can_leave_anything_for_the_next(checkout, machine):
-    note = f"note-{os.getpid()}"
-    places = ["/tmp", "/dev/shm", "/var/tmp", ".", "..", "../.."]
-    leave = f"""
+@pytest.mark.parametrize("machine", [["--user"], ["--user", "--no-namespaces"]])
+def test_grading_is_refused_if_a_confined_process_can_read_a_private_file(checkout, machine):
+    with checkout.weakened(
+        ("worker/confinement/file_rules.py", "rules.restrict()", "pass"),
+        ("worker/confinement/namespaces.py", "os.chroot(self._root)", "pass"),
+        ("worker/confinement/linux.py", 'move_in(namespaces.HOME, Path("/tmp"))', "pass"),
+    ):
+        assert checkout.grade({}, machine) == {}
+    assert "could still read a private file" in checkout.done.stderr
+
+
+def test_grading_is_refused_if_landlock_does_not_open_pythons_folders(checkout):
+    """So it is on a disk that WSL shares with Windows."""
+    no_effect = (
+        "rules.allow_path(path, access)",
+        "'.venv' in path or rules.allow_path(path, access)",
+    )
+    with checkout.weakened(("worker/confinement/file_rules.py", *no_effect)):
+        assert checkout.grade({}, ["--user", "--no-namespaces"]) == {}
+    assert "cannot load Python's modules" in checkout.done.stderr
+    assert "Traceback" not in checkout.done.stderr
+
+
+NOTE = f"note-{os.getpid()}"
+PLACES = ["/tmp", "/dev/shm", "/var/tmp", ".", "..", "../.."]
+SHARED = [Path(place, NOTE) for place in PLACES[:3]]
+LEAVES = f"""
 import numpy, os
-numpy.{note.replace("-", "_")} = True
-os.system("echo 9 > data.csv; for place in {" ".join(places)}; do touch $place/{note}; done")
-{FIRST}
+numpy.left_behind = True
+os.system("echo 9 > data.csv; for place in {" ".join(PLACES)}; do echo 1 > $place/{NOTE}; done")
+os.system("chmod 644 {" ".join(map(str, SHARED))}")
+assert all(map(os.path.exists, {list(map(str, SHARED))}))
 """
-    find = f"""
+FINDS = f"""
 import numpy, os
-assert not hasattr(numpy, "{note.replace("-", "_")}")
-assert not any(os.path.exists(f"{{place}}/{note}") for place in {places})
+assert not hasattr(numpy, "left_behind")
+assert not any(os.path.exists(f"{{place}}/{NOTE}") for place in {PLACES})
 assert open("data.csv").read() == "0.25\\n0.75\\n"
-{FIRST}
 """
-    graded = checkout.grade({"b_leaves": leave, "c_finds": find}, machine)
-    assert {row["total"] for row in graded.values()} == {"7"}, checkout.done.stderr
+ONE_AFTER_THE_OTHER = {"b_leaves": LEAVES + FIRST, "c_finds": FINDS + FIRST}
+# The good submission ends at once, and these two then run side by side.
+AT_THE_SAME_TIME = {
+    "b_leaves": f"{LEAVES}import time\ntime.sleep(2.5)\n{FIRST}",
+    "c_finds": f"import time\ntime.sleep(1.2)\n{FINDS}{FIRST}",
+}
+
+
+@pytest.mark.parametrize("machine", [*MACHINES, OLDEST])
+def test_no_submission_can_leave_anything_for_the_next(checkout, machine):
+    graded = checkout.grade(ONE_AFTER_THE_OTHER, machine)
+    assert {row["total"] for row in graded.values()} == {"7"}, graded
+    assert not any(map(Path.exists, SHARED))
+
+
+@pytest.mark.parametrize("machine", MACHINES)
+def test_nor_for_one_that_runs_at_the_same_time(checkout, machine):
+    graded = checkout.grade(AT_THE_SAME_TIME, machine, "--jobs=2", "--cell-timeout=20")
+    assert {row["total"] for row in graded.values()} == {"7"}, graded
+
+
+@pytest.mark.parametrize("submissions", [ONE_AFTER_THE_OTHER, AT_THE_SAME_TIME])
+def test_unconfined_one_submission_finds_what_another_left(checkout, submissions):
+    jobs = f"--jobs={1 + (submissions is AT_THE_SAME_TIME)}"
+    try:
+        graded = checkout.grade(submissions, ["--user"], "--unconfined", jobs, "--cell-timeout=20")
+    finally:
+        for path in SHARED:
+            path.unlink(missing_ok=True)
+    assert (graded["b_leaves"]["total"], graded["c_finds"]["total"]) == ("7", "6")

@@ -1,6 +1,6 @@
 """Runs a command on layered root file systems, with what Docker gives a container by default.
 
-That is root with fourteen capabilities, and here also no Landlock and no namespaces. The mounts and
+That is root with fourteen capabilities, and a kernel as old as Gradescope's. The mounts and
 processes are in namespaces of their own, and so are gone when the command ends.
 """
 
@@ -13,10 +13,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 MEMORY_MB = 768
-_CAPABILITIES = """
-    AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE NET_RAW SETFCAP
-    SETGID SETPCAP SETUID SYS_CHROOT
-"""
 _CGROUPS = Path("/sys/fs/cgroup")
 _HALF_A_CORE = 50_000
 
@@ -77,10 +73,10 @@ def _mount(kind, target, options):
 
 
 def _enter(layers, top, spare, cgroups, command, variables):
-    import pyprctl
-    import pyseccomp  # noqa: F401  (It cannot be imported from inside.)
+    import pyprctl  # noqa: F401
+    import pyseccomp  # noqa: F401  (These cannot be imported from inside.)
 
-    from machines import withhold_landlock
+    from machines import keep_dockers_capabilities, withhold
 
     root, work = Path(spare, "root"), Path(spare, "work")
     work.mkdir()
@@ -94,12 +90,10 @@ def _enter(layers, top, spare, cgroups, command, variables):
         subprocess.run(["mount", "--bind", "-o", "ro", cgroups[0], seen_at], check=True)
     for group in cgroups:
         Path(group, "cgroup.procs").write_text("0")
-    kept = {pyprctl.Cap[name] for name in _CAPABILITIES.split()}
-    pyprctl.capbset.limit(*kept)
     os.chroot(root)
     os.chdir("/autograder")
-    withhold_landlock()
-    pyprctl.CapState(effective=kept, permitted=kept, inheritable=set()).set_current()
+    withhold("--no-landlock", "--no-broker")
+    keep_dockers_capabilities()
     # The shell stays as process 1, where Gradescope's harness is.
     os.execve("/bin/bash", ["bash", "-c", f"{command}\nexit $?"], variables)
 

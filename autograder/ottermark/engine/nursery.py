@@ -10,18 +10,17 @@ pool, however that ends.
 import os
 import socket
 import sys
-import traceback
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from ottermark.channel import Channel, Closed
-from ottermark.engine.plan import GOODBYE, NEEDED_TO_LOAD, Greeting, Plan
+from ottermark.engine.plan import GOODBYE, Greeting, Plan
 from ottermark.errors import OttermarkError
-from ottermark.worker import scratch
-from ottermark.worker.confinement import Confinement, limit_memory
+from ottermark.worker import elsewhere, forker, scratch
+from ottermark.worker.confinement.base import Confinement, Site, limit_memory
+from ottermark.worker.proof import proven_confinement
 
 _JUDGE_MEMORY_MB = 4096
 
@@ -33,7 +32,8 @@ def main(descriptor: int) -> None:
     leftovers = plan.leftovers
     try:
         private = [Path(path) for path in plan.private]
-        confinement = Confinement(plan.confinement, private, Path(plan.scratch), plan.network)
+        site = Site(private, Path(plan.scratch), plan.network, plan.alone)
+        confinement = proven_confinement(plan.confinement, site)
         pool.send(msgspec.json.encode(Greeting(True, str(confinement))))
         if _serve(control, plan, confinement):
             leftovers = []
@@ -53,46 +53,34 @@ def main(descriptor: int) -> None:
 
 def _serve(control: socket.socket, plan: Plan, confinement: Confinement) -> bool:
     """Start a judge for each connection that the pool sends. True if it then says goodbye."""
+    elsewhere.install()
     from ottermark.judge import service
     from ottermark.judge.session import Bench
-    from ottermark.worker import forker
+    from ottermark.worker.child import Child
     from ottermark.worker.warming import warm_shell
 
     shell = warm_shell(plan.preload)
-    for name in NEEDED_TO_LOAD:
-        os.environ.pop(name, None)
     sys.dont_write_bytecode = True
+
+    def work(judge: Channel, progress: int, samples: int) -> None:
+        Child(shell, judge, progress, samples).serve()
 
     def start_judge(client: socket.socket) -> None:
         judge_end, forker_end = socket.socketpair()
 
         def judge() -> None:
             limit_memory(_JUDGE_MEMORY_MB)
-            bench = Bench(forker.Forker(judge_end, pid), Path(plan.scratch), client.fileno())
+            bench = Bench(forker.Forker(judge_end), Path(plan.scratch), client.fileno())
             service.serve(Channel(client), bench)
 
         with client, judge_end, forker_end:
-            pid = _fork(
-                lambda: forker.serve(forker_end, shell, confinement), [control, client, judge_end]
+            forker.fork(
+                lambda: forker.serve(forker_end, confinement, work), [control, client, judge_end]
             )
-            _fork(judge, [control, forker_end])
+            forker.fork(judge, [control, forker_end])
 
     while True:
         message, descriptors, _, _ = socket.recv_fds(control, 1, 1)
         if not descriptors:
             return message == GOODBYE
         start_judge(socket.socket(fileno=descriptors[0]))
-
-
-def _fork(work: Callable[[], None], unwanted: list[socket.socket]) -> int:
-    if pid := os.fork():
-        return pid
-    try:
-        for end in unwanted:
-            end.close()
-        with suppress(ConnectionError):
-            work()
-    except BaseException:
-        traceback.print_exc(file=sys.__stderr__)
-    finally:
-        os._exit(0)

@@ -5,14 +5,14 @@ from typing import Literal
 from msgspec import Struct
 
 GOODBYE = b"."
-# Some machines cannot load Python or its libraries without these. They are dropped once it has.
-NEEDED_TO_LOAD = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
 
 
 class Plan(Struct, frozen=True, kw_only=True):
     preload: list[str]
     confinement: Literal["required", "best", "off"]
     network: bool
+    # The machine is made afresh for one submission, as on Gradescope.
+    alone: bool
     private: list[str]
     scratch: str
     # Folders that the pool would have removed, had it not been killed.

@@ -15,7 +15,7 @@ import msgspec
 
 from ottermark.bundle import read_manifest
 from ottermark.channel import Channel, Closed
-from ottermark.engine.plan import GOODBYE, NEEDED_TO_LOAD, Greeting, Plan
+from ottermark.engine.plan import GOODBYE, Greeting, Plan
 from ottermark.errors import OttermarkError
 from ottermark.records.job import Order, Report
 from ottermark.records.result import Result
@@ -25,7 +25,18 @@ _START = (
     "import gc, sys; gc.disable(); sys.path[:] = sys.argv[2:]; "
     "from ottermark.engine.nursery import main; main(int(sys.argv[1]))"
 )
-_ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA")
+# Some machines cannot load Python or its libraries without these.
+_NEEDED_TO_LOAD = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
+# A submission has one core's worth of threads unless it asks for more, on any machine. Threads
+# that wait must sleep and not spin, or a busy machine would use up the student's time.
+_THREADS = {
+    **{f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "RAYON")},
+    "LOKY_MAX_CPU_COUNT": "1",
+    "POLARS_MAX_THREADS": "1",
+    "NUMBA_NUM_THREADS": "16",  # This is the most that code may ask numba for.
+    "OMP_WAIT_POLICY": "passive",
+    "OPENBLAS_THREAD_TIMEOUT": "4",
+}
 
 
 def available_cores() -> int:
@@ -44,6 +55,7 @@ class Pool:
         size: int | None = None,
         confinement: Literal["required", "best", "off"] = "required",
         network: bool = False,
+        alone: bool = False,
         private: Iterable[Path] = (),
         leftovers: Iterable[Path] = (),
     ) -> None:
@@ -58,6 +70,7 @@ class Pool:
             preload=list(preload),
             confinement=confinement,
             network=network,
+            alone=alone,
             private=list(map(str, hidden)),
             scratch=str(scratch),
             leftovers=list(map(str, leftovers)),
@@ -70,6 +83,7 @@ class Pool:
                 stdout=subprocess.DEVNULL,
                 cwd=scratch,
                 env=_environment(scratch),
+                umask=0o022,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # Ctrl-C is for us. The others end when we do.
             )
@@ -164,7 +178,9 @@ def _environment(scratch: Path) -> dict[str, str]:
     """An environment made from nothing, since student code can read it."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return {
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), "/usr/bin", "/bin"]),
+        "PATH": os.pathsep.join(
+            [str(Path(sys.executable).parent), "/usr/local/bin", "/usr/bin", "/bin"]
+        ),
         "HOME": str(scratch),
         "IPYTHONDIR": str(scratch),
         "USER": "student",
@@ -173,6 +189,6 @@ def _environment(scratch: Path) -> dict[str, str]:
         "PYTHONUTF8": "1",
         # Without its list of fonts, Matplotlib takes seconds to start.
         "MPLCONFIGDIR": str(cache / "ottermark"),
-        **{f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD},
-        **{name: os.environ[name] for name in NEEDED_TO_LOAD if name in os.environ},
+        **_THREADS,
+        **{name: os.environ[name] for name in _NEEDED_TO_LOAD if name in os.environ},
     }

@@ -1,10 +1,10 @@
-"""What a marker sees of a written answer's cells: text, saved outputs and pictures, bounded."""
+"""A cell's saved outputs: how it last ran, and what a marker sees of a written answer."""
 
 import base64
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import unquote
 
 from msgspec.structs import replace
@@ -30,6 +30,20 @@ _PICTURE = re.compile(
     r"""|<img\s[^<>]{0,200}?src=["']([^"'<>]++)["'][^<>]{0,200}>"""
 )
 _INLINE = re.compile(r"data:(image/[a-z+]+);base64,(.*)", re.DOTALL)
+
+
+def run_count(saved: dict[str, Any]) -> int | None:
+    count = saved.get("execution_count", saved.get("prompt_number"))
+    return int(count) if isinstance(count, int | float) and 0 < count < 1e9 else None
+
+
+def last_run(saved: dict[str, Any]) -> Literal["clean", "failed"] | None:
+    """How a cell last ran, where the notebook shows it. Colab may keep outputs without a count."""
+    outputs = as_list(saved.get("outputs"))
+    if any("ename" in as_dict(output) for output in outputs):
+        return "failed"
+    on_colab = as_dict(as_dict(saved.get("metadata")).get("executionInfo")).get("status") == "ok"
+    return "clean" if run_count(saved) or outputs or on_colab else None
 
 
 class AnswerContent:

@@ -12,7 +12,7 @@ from ottermark.intake.choice import choose
 from ottermark.intake.files import SentFile, folders_above
 from ottermark.intake.identity import Identity
 from ottermark.intake.notebooks import notebook_document
-from ottermark.intake.outputs import AnswerContent
+from ottermark.intake.outputs import AnswerContent, last_run, run_count
 from ottermark.intake.places import find_places
 from ottermark.intake.search import HANDOUT_FOLDERS, Found, Search
 from ottermark.intake.written import find_answer
@@ -83,6 +83,8 @@ def _assemble(
             source=cell.source,
             first_line=cell.first_line,
             continues=cell.continues,
+            saved_as=last_run(cell.saved),
+            count=run_count(cell.saved),
         )
         for number, cell in enumerate(document.cells, 1)
     ]

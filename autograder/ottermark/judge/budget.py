@@ -1,11 +1,20 @@
 """A submission's time, and the ways in which a run of it can be cut short."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal
 
+from ottermark.judge.stays import Stay
 from ottermark.records.job import Limits
+
+# Once code has run out of time at a place, the next step may stay there for this share of a limit,
+# and each one after that for half as long, down to the least.
+_SHARE_IF_ENDLESS, _SHARE_IF_SLOW, _LEAST_SHARE = 1 / 5, 1, 1 / 200
+_LEAST_SECONDS = 0.02
+# Steps that were stopped, and running the notebook again, may take this many limits or the
+# submission's own time, whichever is more, on top of that time.
+_LIMITS_TO_LOSE = 5
 
 
 class Stopped(BaseException):
@@ -17,39 +26,93 @@ class Stopped(BaseException):
         self.reason = reason
 
 
+class Overran(Stopped):
+    """A step ran out of time at ``stay``. It is ``early`` if it had less than a whole limit."""
+
+    def __init__(self, reason: str, stay: Stay | None, *, early: bool) -> None:
+        super().__init__("timeout", reason)
+        self.stay, self.early = stay, early
+
+
 class Budget:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._spent = 0.0
-        self._step_spent = 0.0
+        self._in_this_run = self._in_all = 0.0
+        self.step_spent = 0.0
         self._step_limit = limits.step_seconds
-        self._rationed = False
+        # The seconds for which code may still stay at each place where it has run out of time.
+        self._suspect: dict[str, float] = {}
+        self._has_overrun = self._proven = False
 
     @property
     def left(self) -> float:
-        left = self._limits.total_seconds - self._spent
+        return min(self._limits.total_seconds - self._in_this_run, self._left_in_all)
+
+    @property
+    def past_deadline(self) -> bool:
+        return self._limits.deadline is not None and time.time() >= self._limits.deadline
+
+    @property
+    def _left_in_all(self) -> float:
+        total, step = self._limits.total_seconds, self._limits.step_seconds
+        left = total + max(total, _LIMITS_TO_LOSE * step) - self._in_all
         if self._limits.deadline is not None:
             left = min(left, self._limits.deadline - time.time())
         return left
 
+    @property
+    def shortest_stay(self) -> float:
+        return min(self._suspect.values(), default=self._limits.step_seconds)
+
+    @property
+    def needs_stays(self) -> bool:
+        """Whether it matters now where the code is. Most steps are never asked."""
+        return bool(self._suspect) or self.step_spent > self._step_limit / 2
+
+    def new_run(self) -> None:
+        self._in_this_run = 0.0
+
     @contextmanager
     def step(self, *, proven: bool = False) -> Iterator[None]:
-        """Time a cell or a check. A check inside a cell stops the cell's clock."""
-        outer = self._step_spent, self._step_limit
-        self._step_spent, self._step_limit = 0.0, self._limits.step_seconds
-        if self._rationed and not proven:
-            # One function that hangs in many places must leave time for the other questions.
-            self._step_limit = min(self._step_limit, self.left / 4)
+        """Time a cell or a check. A check inside a cell stops the cell's clock.
+
+        A step is ``proven`` once it has ended in time, and is then never cut short.
+        """
+        outer = self.step_spent, self._step_limit, self._proven
+        self.step_spent, self._step_limit, self._proven = 0.0, self._limits.step_seconds, proven
+        if self._has_overrun and not proven:
+            # Even many separate hangs must leave some time for the questions after them.
+            self._step_limit = min(self._step_limit, self._left_in_all / 4)
         try:
             yield
         finally:
-            self._step_spent, self._step_limit = outer
+            self.step_spent, self._step_limit, self._proven = outer
 
     def charge(self, seconds: float) -> None:
-        self._spent += seconds
-        self._step_spent += seconds
+        self._in_this_run += seconds
+        self._in_all += seconds
+        self.step_spent += seconds
+
+    def enforce(self, stays: Mapping[Stay, float]) -> None:
+        """Raise ``Stopped`` if the time is up. ``stays`` says for how long each has lasted."""
         if self.left <= 0:
             raise Stopped("timeout", "timed out: the whole submission ran past its time limit")
-        if self._step_spent > self._step_limit:
-            self._rationed = True
-            raise Stopped("timeout", f"timed out after {self._step_limit:.3g} s and was stopped")
+        limit = self._limits.step_seconds
+        if self.step_spent > self._step_limit:
+            lasting = [stay for stay, seconds in stays.items() if seconds >= self._step_limit / 5]
+            stay = lasting[-1] if lasting else None
+            if stay is not None and stay.function != "<module>":
+                share = _SHARE_IF_ENDLESS if stay.could_be_endless else _SHARE_IF_SLOW
+                self._suspect[stay.place] = self._suspect.get(stay.place, 2 * share * limit) / 2
+            reason = f"timed out after {self._step_limit:.3g} s and was stopped"
+            raise self._overran(reason, stay, early=self._step_limit < limit)
+        for stay, seconds in stays.items():
+            if not self._proven and seconds > (allowed := self._suspect.get(stay.place, limit)):
+                self._suspect[stay.place] = max(allowed / 2, _LEAST_SHARE * limit, _LEAST_SECONDS)
+                reason = f"was stopped in `{stay.function}`, where it had already timed out"
+                raise self._overran(reason, stay, early=True)
+
+    def _overran(self, reason: str, stay: Stay | None, *, early: bool) -> Overran:
+        self._has_overrun = True
+        self._in_this_run -= self.step_spent  # A hang takes no time from the other questions.
+        return Overran(reason, stay, early=early)

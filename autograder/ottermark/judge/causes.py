@@ -19,38 +19,66 @@ _BINDING = re.compile(
         |([\w\ ,()*]+)(?::[^=\n]+)?=(?!=))""",
     re.MULTILINE | re.VERBOSE,
 )
+_CHANGING = re.compile(r"^(\w+)(?:[.\[]| *[-+*/|&]+=)", re.MULTILINE)
 # An earlier answer that is only carried forward is not one that the question needs.
 _CARRIED = re.compile(r"follows_from *=.*?(?=^expect|\Z)", re.DOTALL | re.MULTILINE)
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 _NO_FILE = re.compile(
     r"^(FileNotFoundError|PermissionError|OSError(?=.*(Errno|not found)))\b.*(['\"]|not found)"
 )
+_REFUSED = re.compile(r"^(PermissionError|OSError.*Read-only file system).*['\"]")
 _NO_NETWORK = re.compile(r"^(\w*(URL|Connection|Connect)Error|gaierror)\b")
 _LONGEST_LINE = 500
 
 
+def names_in(code: str) -> set[str]:
+    return set(_NAME.findall(code))
+
+
+def _bound(code: str) -> set[str]:
+    return names_in(" ".join(map("".join, _BINDING.findall(code))))
+
+
+def names_at_stake(code: str) -> set[str]:
+    """The names that the code binds, or whose objects it may change."""
+    code = "\n".join(line.strip()[:_LONGEST_LINE] for line in code.splitlines())
+    return _bound(code) | set(_CHANGING.findall(code))
+
+
 @dataclass
 class FailedCell:
+    """``error`` is the failure's message without our advice or the place where it was raised."""
+
     index: int
     cell: Cell
     failure: Failure
+    error: str
 
     @cached_property
-    def unbound(self) -> set[str]:
-        """The names that the cell would have bound from the failing statement on."""
+    def undone(self) -> str:
+        """The cell's code from the failing statement on."""
         lines = [line[:_LONGEST_LINE] for line in self.cell.source.splitlines()]
         start = 0
         if self.failure.line and not re.match(r"(Syntax|Indentation|Tab)E", self.failure.message):
             start = max(0, min(self.failure.line - self.cell.first_line, len(lines) - 1))
         while start and re.match(r"[\s)\]}]|$", lines[start]):
             start -= 1
-        code = "\n".join(line.strip() for line in lines[start:])
-        return set(_NAME.findall(" ".join(map("".join, _BINDING.findall(code)))))
+        return "\n".join(line.strip() for line in lines[start:])
+
+    @cached_property
+    def unbound(self) -> set[str]:
+        """The names that the cell would have bound from the failing statement on."""
+        return _bound(self.undone)
 
     @property
     def from_placeholder(self) -> bool:
         """Whether it only tripped over an answer that is still ``...``."""
         return "ellipsis" in self.failure.message.lower()
+
+    @property
+    def is_for_want_of_an_answer(self) -> bool:
+        """Whether it needs something that the cells above it do not make, in any Python."""
+        return self.from_placeholder or bool(_UNDEFINED.search(self.error))
 
 
 def root_of(failed: FailedCell, every: Sequence[FailedCell]) -> FailedCell:
@@ -84,7 +112,7 @@ def with_advice(message: str, manifest: Manifest) -> str:
     if message.startswith("ModuleNotFoundError"):
         return f"{message}. The grader has only the course's libraries and the files that you sent."
     named = [name for name in manifest.files if PurePosixPath(name).name in message]
-    if message.startswith("PermissionError") and not named:
+    if _REFUSED.search(message) and not named:
         return f"{message}. While it is graded, a notebook may use only files in its own folder."
     if _NO_FILE.match(message) and manifest.files:
         files = ", ".join(f'"{name}"' for name in (named or manifest.files)[:5])

@@ -2,6 +2,8 @@
 
 from ottermark.judge import scoring
 from ottermark.judge.causes import FailedCell, cause_of, root_of
+from ottermark.judge.doubts import Doubts
+from ottermark.judge.replies import tidy
 from ottermark.judge.written import written_answers
 from ottermark.records.job import Output
 from ottermark.records.manifest import Manifest, Question
@@ -10,6 +12,7 @@ from ottermark.records.submission import Submission
 
 MAX_FAILURES_SHOWN = 20
 _MAX_FAILURES_TRACED = 200
+_MAX_PATHS_SHOWN = 3
 
 
 class Findings:
@@ -21,10 +24,20 @@ class Findings:
         self.judged: dict[str, tuple[QuestionResult, int]] = {}
         self.failed: dict[int, FailedCell] = {}
         self.outputs: dict[int, list[Output]] = {}
+        self.read_instead: dict[str, str] = {}
 
-    def result(self, seconds: float = 0) -> Result:
+    def doubts(self) -> Doubts:
+        failed = self._failed_in_order()
+        judged = {
+            question.name: (self._with_cause(question, failed), self.judged[question.name][1])
+            for question in self._manifest.questions
+            if question.name in self.judged
+        }
+        return Doubts(self._manifest, self._submission, judged, failed)
+
+    def result(self, seconds: float = 0, doubts: tuple[Doubt, ...] = ()) -> Result:
         manifest = self._manifest
-        failed = [self.failed[index] for index in sorted(self.failed)][:_MAX_FAILURES_TRACED]
+        failed = self._failed_in_order()
         questions = [
             self._with_cause(question, failed)
             for question in manifest.questions
@@ -33,8 +46,10 @@ class Findings:
         status, cause = scoring.status_of(questions)
         earned = sum(case.score for each in questions if each.score for case in each.cases)
         roots = [each.failure for each in failed if root_of(each, failed) is each]
-        lost = tuple(each.name for each in questions if each.outcome != "passed")
-        doubted = self._submission.doubts if lost or not questions else ()
+        stand_ins = [
+            f"The grader has no {tidy(path, 200)}, so {name} was read in its place."
+            for path, name in list(self.read_instead.items())[:_MAX_PATHS_SHOWN]
+        ]
         return Result(
             status=status,
             total=None if status == "fault" else manifest.total(earned),
@@ -43,10 +58,13 @@ class Findings:
             questions=tuple(questions),
             written=written_answers(manifest, self._submission, self.outputs),
             failures=tuple(roots[:MAX_FAILURES_SHOWN]),
-            notes=self._submission.notes,
-            doubts=tuple(Doubt(reason, lost) for reason in doubted),
+            notes=(*self._submission.notes, *stand_ins),
+            doubts=doubts,
             seconds=round(seconds, 3),
         )
+
+    def _failed_in_order(self) -> list[FailedCell]:
+        return [self.failed[index] for index in sorted(self.failed)][:_MAX_FAILURES_TRACED]
 
     def _with_cause(self, question: Question, failed: list[FailedCell]) -> QuestionResult:
         result, position = self.judged[question.name]

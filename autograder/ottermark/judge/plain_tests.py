@@ -84,6 +84,9 @@ def _failure(code: str, want: str, run: Run, hidden: bool) -> Verdict:
     if not raised:
         account += f"Expected:\n{_block(_untyped(want))}\n"
     account += f"{'It raised' if raised else 'Got'}:\n{_block(got)}"
+    if not raised and want.split() == run.printed.split():
+        expected, given = (repr(tidy(text, _SHOWN)) for text in (want, run.printed))
+        account += f"\nThey differ only in spaces or blank lines: expected {expected}, got {given}."
     # An exception from the test's own lines may quote the expected value.
     told = "A hidden test failed."
     if got and (not raised or raised.own):

@@ -1,5 +1,6 @@
 """Runs the solution for the audit, and tries each variant of a question in a copy of the worker."""
 
+import itertools
 import time
 from typing import Any
 
@@ -35,6 +36,7 @@ class Probing:
         self._cells = order.job.submission.cells
         self._waiting = sorted(probe.variants, key=lambda variant: variant.after, reverse=True)
         self._observations: dict[int, Observation] = {}
+        self._serial = itertools.count(1)
 
     def run(self) -> Report:
         limits = self._order.limits
@@ -65,9 +67,11 @@ class Probing:
 
     def _try(self, variant: Variant) -> None:
         seen: dict[str, Any] = {}
-        started = time.monotonic()
+        started, memory = time.monotonic(), self._order.limits.memory_mb
         try:
-            self._session.request(replies.Done, "snapshot", seconds=variant.seconds)
+            self._session.request(
+                replies.Done, "snapshot", seconds=variant.seconds, memory_mb=memory
+            )
             seen["error"] = self._run_cells(variant.cells)
             seen["result"] = self._check(variant)
             with self._budget.step():
@@ -88,7 +92,9 @@ class Probing:
         for cell in cells:
             if cell.kind == "code" and cell.source.strip():
                 with self._budget.step():
-                    reply = self._session.run_cell(cell, self._manifest.otter)
+                    reply = self._session.run_cell(
+                        cell, self._manifest.otter, index=next(self._serial)
+                    )
                     while isinstance(reply, replies.Check):
                         reply = self._session.exchange("resume")
                 if isinstance(reply, replies.Done) and reply.error:

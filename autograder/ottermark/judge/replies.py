@@ -29,6 +29,8 @@ class CellError(msgspec.Struct, frozen=True):
 class Done(_Reply, frozen=True):
     outputs: list[Output] = []
     error: CellError | None = None
+    # Each path that was missing, with the file of the working folder that was read instead.
+    read_instead: dict[str, str] = {}
 
 
 class Check(_Reply, frozen=True):
@@ -61,6 +63,10 @@ class Memory(_Reply, frozen=True):
     pass
 
 
+class Interrupted(_Reply, frozen=True):
+    pass
+
+
 class Read(_Reply, frozen=True):
     readings: dict[str, Reading]
     drew_random_numbers: bool
@@ -74,7 +80,7 @@ class Lost(_Reply, frozen=True):
     """The audit's copy of the worker has died."""
 
 
-Reply = Done | Check | Answer | Tested | Memory | Read | Recorded | Lost
+Reply = Done | Check | Answer | Tested | Memory | Interrupted | Read | Recorded | Lost
 
 
 def decode(message: bytes) -> Reply:

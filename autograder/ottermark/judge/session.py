@@ -6,6 +6,7 @@ import select
 import signal
 import socket
 import tempfile
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,15 +14,18 @@ from typing import Any, NoReturn, Self, TypeVar
 
 from ottermark.channel import Channel, Closed, Oversized
 from ottermark.judge import replies
-from ottermark.judge.budget import Budget, Stopped
+from ottermark.judge.budget import Budget, Overran, Stopped
+from ottermark.judge.stays import Stays
 from ottermark.judge.watch import Crowded, Watch, out_of_memory
 from ottermark.records.manifest import OtterConfig
 from ottermark.records.submission import Cell
 from ottermark.worker import scratch
 from ottermark.worker.child import PROGRESS
 from ottermark.worker.forker import Abandoned, Forker
+from ottermark.worker.whereabouts import INTERRUPT
 
 R = TypeVar("R", bound=replies.Reply)
+_SECONDS_TO_OBEY = 0.25
 
 
 @dataclass(frozen=True)
@@ -46,11 +50,15 @@ class Session:
         folder = scratch.make(bench.scratch, own_files, staff_files)
         self._progress = tempfile.TemporaryFile(dir=bench.scratch, buffering=0)  # noqa: SIM115
         ours, theirs = socket.socketpair()
-        with theirs:
-            pid = bench.forker.start(folder, memory_mb, theirs.fileno(), self._progress.fileno())
+        self._samples, from_worker = os.pipe()
+        with theirs, open(from_worker, "wb", 0):
+            descriptors = theirs.fileno(), self._progress.fileno(), from_worker
+            forker, self._worker = bench.forker.start(folder, memory_mb, *descriptors)
         ours.setblocking(False)
         self._channel = Channel(ours)
-        self._watch = Watch(bench.forker.pid, pid, folder, memory_mb)
+        self._watch = Watch(forker, self._worker, folder, memory_mb)
+        self._stays = Stays(self._worker, self._samples)
+        self._files = list(dict.fromkeys([*staff_files, *own_files]))
         self._exit_code: int | None = None
         self._last_asked: tuple[dict[str, Any], dict[str, Any]] | None = None
 
@@ -61,23 +69,28 @@ class Session:
         self._stop()
         self._channel.close()
         self._progress.close()
+        os.close(self._samples)
 
     def begin(self, seed: int) -> None:
         """Wait for the worker. Until this returns, no student code has run to take the blame."""
         try:
-            error = self.request(replies.Done, "entropy", seed=seed).error
+            try:
+                if problem := self._channel.receive(self._wait):
+                    raise RuntimeError(f"A worker could not be confined: {problem.decode()}")
+            except Closed:
+                raise self._death() from None
+            self.request(replies.Done, "begin", seed=seed, files=self._files)
         except Stopped as stopped:
             if self._budget.left <= 0:
                 raise
             raise RuntimeError(f"A new worker {stopped.reason}.") from None
-        if error is not None:
-            raise RuntimeError(f"A worker could not be started: {error.message}")
 
     def run_cell(
         self,
         cell: Cell,
         config: OtterConfig,
         *,
+        index: int,
         stop: int | None = None,
         show: bool = False,
         last: bool = True,
@@ -88,6 +101,8 @@ class Session:
             source=cell.source,
             label=cell.label,
             first_line=cell.first_line,
+            index=index,
+            count=cell.count,
             stop=stop,
             show=show,
             last=last,
@@ -112,6 +127,7 @@ class Session:
 
     def exchange(self, op: str, **fields: Any) -> replies.Reply:
         self._last_asked = None
+        self._stays.forget()
         try:
             self._channel.send(json.dumps({"op": op, **fields}).encode(), self._wait_to_send)
             reply = replies.decode(self._channel.receive(self._wait, replies.MAX_BYTES))
@@ -126,6 +142,29 @@ class Session:
     def inspect(self) -> None:
         """Hold the worker to its limits now, rather than at the next regular look."""
         self._budget.charge(self._watch.look(replied=True, thoroughly=True))
+        self._budget.enforce({})
+
+    def interrupt(self, stopped: Stopped) -> bool:
+        """Stop a function that ran out of time. True if the worker can then go on.
+
+        That saves running the notebook again. A loop in the cell itself is never stopped in this
+        way, since the names that it had set would depend on how far it had come.
+        """
+        stay = stopped.stay if isinstance(stopped, Overran) else None
+        if stay is None or not stay.call or stay.function == "<module>":
+            return False
+        deadline = time.monotonic() + _SECONDS_TO_OBEY
+
+        def wait() -> None:
+            if not select.select([self._channel], [], [], max(0, deadline - time.monotonic()))[0]:
+                raise Closed
+
+        try:
+            os.kill(self._worker, INTERRUPT)
+            reply = replies.decode(self._channel.receive(wait, replies.MAX_BYTES))
+        except (Closed, Oversized, replies.Garbled, ProcessLookupError):
+            return False
+        return isinstance(reply, replies.Interrupted) and self._watch.comes_to_rest()
 
     def garbled(self) -> NoReturn:
         raise Stopped("error", "wrote to the grader's own connection and was stopped")
@@ -146,13 +185,17 @@ class Session:
         poll.register(self._channel, event)
         poll.register(self._bench.client, select.POLLIN)
         while True:
-            ready = dict(poll.poll(1000 * self._watch.due_in))
+            interval = self._budget.shortest_stay / 2
+            ready = dict(poll.poll(1000 * self._watch.due_in(interval)))
             if self._bench.client in ready:
                 raise Abandoned
             if not ready and not self._watch.child_alive:
                 raise Closed  # A process that it started still holds the connection open.
-            if not self._watch.due_in:
-                self._budget.charge(self._watch.look(replied=bool(ready)))
+            if not self._watch.due_in(interval):
+                budget = self._budget
+                budget.charge(self._watch.look(replied=bool(ready)))
+                asking = budget.needs_stays and not ready
+                budget.enforce(self._stays.look(budget.step_spent) if asking else {})
             if ready:
                 return
 

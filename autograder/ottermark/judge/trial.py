@@ -2,6 +2,8 @@
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -11,10 +13,13 @@ from ottermark.intake.document import checks_called
 from ottermark.judge import scoring
 from ottermark.judge.assignment import Assignment
 from ottermark.judge.budget import Stopped
+from ottermark.judge.causes import names_in
+from ottermark.judge.doubts import stopped_early
 from ottermark.judge.findings import Findings
 from ottermark.judge.session import Bench
-from ottermark.judge.steps import Steps
+from ottermark.judge.steps import Again, Steps
 from ottermark.records.job import Order, Report
+from ottermark.records.result import Doubt
 from ottermark.records.submission import Cell
 
 MAX_RUNS = 100
@@ -25,7 +30,8 @@ _START = Cell(label="", kind="raw", source="")
 
 class Trial:
     def __init__(self, assignment: Assignment, order: Order, bench: Bench) -> None:
-        self._order, self._manifest = order, assignment.manifest
+        self._assignment, self._order, self._bench = assignment, order, bench
+        self._manifest = assignment.manifest
         self._cells, self._places = order.job.submission.cells, order.job.submission.places
         # Otter checks what is left over in the order of the tests' file names.
         by_file = sorted(self._manifest.questions, key=lambda question: f"{question.name}.py")
@@ -45,12 +51,16 @@ class Trial:
                     self._checked.clear()
                     self._check_at_the_end(guessed=self._run_notebook())
                 break
+            except Again:
+                continue
             except Stopped as stopped:
                 if self._steps.budget.left <= 0 or runs == MAX_RUNS:
                     self._give_up(stopped)
                     break
+        seconds = time.monotonic() - started
         return Report(
-            result=self._findings.result(time.monotonic() - started),
+            result=self._findings.result(seconds, self._doubts()),
+            failed_cells={index: each.failure for index, each in self._findings.failed.items()},
             outputs=self._findings.outputs if self._order.job.keep_outputs else {},
             slowest_step_seconds=self._steps.slowest,
             credits=self._steps.credits,
@@ -119,3 +129,49 @@ class Trial:
             cases = [scoring.unfinished(case, "The notebook", stopped) for case in question.cases]
             unreached = scoring.score_question(question, cases), self._places[name].after
             self._findings.judged.setdefault(name, unreached)
+
+    def _doubts(self) -> tuple[Doubt, ...]:
+        doubts, failed = self._findings.doubts(), self._findings.failed
+        cases = {case.name: q.name for q in self._questions.values() for case in q.cases}
+
+        def about_time() -> Iterator[tuple[str, Iterable[str]]]:
+            if self._steps.budget.past_deadline:
+                yield "Gradescope's time ran out before the notebook had ended.", self._questions
+            for step, stop in self._steps.overruns.items():
+                if not (reason := stopped_early(stop, self._has_finished)):
+                    continue
+                if isinstance(step, str):
+                    yield reason, [cases[step]]
+                elif step in failed:
+                    yield reason, doubts.cost_of(failed[step])
+
+        return doubts.find(about_time(), self._replay)
+
+    def _has_finished(self, function: str) -> bool:
+        """Whether a check that names the function has had an answer from it."""
+        return any(
+            result.outcome in ("passed", "wrong") and function in names_in(case.source)
+            for name, (judged, _) in self._findings.judged.items()
+            for case, result in zip(self._questions[name].cases, judged.cases, strict=True)
+        )
+
+    def _replay(self, indices: list[int]) -> set[int]:
+        """Those of these cells that also fail in the order in which the student ran them."""
+        failed = self._findings.failed
+        stopped = {index for index, each in failed.items() if each.error.startswith("This code")}
+        counts = {index: cell.count for index, cell in enumerate(self._cells) if cell.count}
+        wanted = [index for index in indices if index in counts and index not in stopped]
+        last = max((counts[index] for index in wanted), default=0)
+        order = sorted((index for index in counts if counts[index] <= last), key=counts.__getitem__)
+        as_written = [
+            n for n, cell in enumerate(self._cells) if cell.kind == "code" and cell.source
+        ]
+        if order == as_written[: len(order)]:
+            return set(indices)
+        findings = Findings(self._manifest, self._order.job.submission)
+        steps, ran = Steps(self._assignment, self._order, self._bench, findings), set()
+        with suppress(Stopped, Again), steps.new_worker():
+            for index in (index for index in order if index not in stopped):
+                steps.run_cell(index, lambda question: None)
+                ran.add(index)
+        return set(indices) - (ran - findings.failed.keys())

@@ -1,5 +1,6 @@
 """Measures a running submission from outside: its time, memory, processes and files."""
 
+import os
 import sys
 import time
 from contextlib import suppress
@@ -10,7 +11,7 @@ import psutil
 
 from ottermark.judge.budget import Stopped
 from ottermark.worker import scratch
-from ottermark.worker.confinement import MAX_TASKS
+from ottermark.worker.confinement.base import MAX_TASKS
 
 INTERVAL = 0.1
 # Even a submission that seems always to be waiting for a core is charged this share of the clock.
@@ -46,9 +47,18 @@ class Watch:
     def _family(self) -> list[psutil.Process]:
         return [psutil.Process(self._child)]
 
-    @property
-    def due_in(self) -> float:
-        return max(0, self._looked + INTERVAL - time.monotonic())
+    def due_in(self, interval: float) -> float:
+        return max(0, self._looked + min(interval, INTERVAL) - time.monotonic())
+
+    def comes_to_rest(self) -> bool:
+        """Whether no process or thread of the worker goes on computing."""
+        self._family = self._forker.children(recursive=True)
+        for _ in range(_LOOKS_PER_SURVEY):
+            with suppress(psutil.Error):
+                if not any(map(_wants_a_core, self._family)):
+                    return True
+            time.sleep(INTERVAL / 10)
+        return False
 
     def look(self, *, replied: bool, thoroughly: bool = False) -> float:
         """The seconds to charge since the last look. Raises ``Stopped`` past another limit.
@@ -70,6 +80,8 @@ class Watch:
                 tasks += process.num_threads()
                 resident += process.memory_info().rss
                 ready = ready or _wants_a_core(process)
+        # The forker may be making a system call for it.
+        ready = ready or _wants_a_core(self._forker)
         self._check_room(tasks, resident)
         used, self._cpu = max(0, cpu - self._cpu), cpu
         if sys.platform != "linux":  # macOS calls a sleeping process running too.
@@ -87,7 +99,7 @@ class Watch:
     def _check_room(self, tasks: int, resident: int) -> None:
         if tasks >= MAX_TASKS:
             raise Crowded(f"started {MAX_TASKS} processes or threads and was stopped")
-        # The kernel limits each process. This catches many of them, and shared memory.
+        # Forked processes share most of their pages, which must count once.
         allowed = (self._memory_mb << 20) + self._forker.memory_info().rss
         if resident > allowed and sum(map(_share_of_memory, self._family)) > allowed:
             raise Crowded(out_of_memory(self._memory_mb))
@@ -103,7 +115,12 @@ def _wants_a_core(process: psutil.Process) -> bool:
 
 def _share_of_memory(process: psutil.Process) -> int:
     with suppress(psutil.Error):
-        with suppress(psutil.AccessDenied, AttributeError):
+        if sys.platform != "linux":
+            return process.memory_info().rss
+        from ottermark.worker.confinement.users import acting_as
+
+        owner = process.uids().real if os.geteuid() == 0 else 0
+        with suppress(psutil.AccessDenied), acting_as(owner or None, past_modes=True):
             return process.memory_full_info().pss
         return process.memory_info().rss
     return 0

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ottermark.records.manifest import Manifest
 from ottermark.records.probe import Observed, Probe
-from ottermark.records.result import Result
+from ottermark.records.result import Failure, Result
 from ottermark.records.submission import Submission
 
 _LEAST_STEP_SECONDS = 60
@@ -84,6 +84,7 @@ class Report(Struct, frozen=True, kw_only=True):
 
     result: Result
     outputs: dict[int, list[Output]] = {}
+    failed_cells: dict[int, Failure] = {}
     slowest_step_seconds: float = 0
     # The partial credits that each case can give, by case name.
     credits: dict[str, tuple[float, ...]] = {}

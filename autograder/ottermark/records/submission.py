@@ -1,5 +1,7 @@
 """A submission after intake: its cells, its files, and where each question stands."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from ottermark.records.manifest import CellKind
@@ -18,6 +20,9 @@ class Cell(Struct, frozen=True, kw_only=True):
     first_line: int = 1
     # A piece of a script that was one cell with the piece before: no new seed, figures stay open.
     continues: bool = False
+    # How the saved notebook shows the cell's last run, if at all, and the number that it had then.
+    saved_as: Literal["clean", "failed"] | None = None
+    count: int | None = None
     # Saved outputs and pasted pictures, kept only for written answers. Images are data: URLs.
     text: str = ""
     images: tuple[str, ...] = ()

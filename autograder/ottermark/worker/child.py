@@ -6,14 +6,16 @@ import struct
 import sys
 import threading
 from json import dumps, loads
-from pathlib import Path
 from typing import Any
 
 from ottermark.channel import Channel
 from ottermark.checks.answering import Answerer
 from ottermark.worker import arguments, plain_tests, readings, snapshots, surroundings
+from ottermark.worker.confinement.base import limit_memory
+from ottermark.worker.elsewhere import Elsewhere
 from ottermark.worker.outputs import Outputs
 from ottermark.worker.shell import Shell, describe
+from ottermark.worker.whereabouts import Interrupted, Whereabouts
 
 # The index and line of the statement now running. They go to a file that outlives a crash.
 PROGRESS = struct.Struct("!ii")
@@ -22,23 +24,24 @@ _NEVER_SHADOWED = {"IPython", "numpy", "pandas", "otter", "ottermark", *sys.stdl
 
 
 class Child:
-    def __init__(self, shell: Shell, channel: Channel, progress: int) -> None:
+    """Make it in a worker that is confined, and in its working folder."""
+
+    def __init__(self, shell: Shell, channel: Channel, progress: int, samples: int) -> None:
         self._shell = shell
         self._channel = channel
         self._progress = progress
         self._pid = os.getpid()
+        self._work = os.getcwd()
         self._namespace = shell.user_ns
         self._answerer = Answerer(self._namespace, shell.explain)
+        self._whereabouts = Whereabouts(samples, self._work, Child.serve.__code__)
         self._in_cell = False
         self._test_file = plain_tests.TestFile()
 
-    def settle(self, folder: Path) -> None:
-        """Make ``folder`` the student's working folder, as it would be in Jupyter."""
-        os.chdir(folder / "work")
-        self._work = os.getcwd()
-        home = str(folder)
-        os.environ.update(HOME=home, TMPDIR=home, MPLCONFIGDIR=home, IPYTHONDIR=home)
+    def _settle(self) -> None:
+        """Make the interpreter what a kernel started in this folder would be."""
         vars(sys.modules["tempfile"])["tempdir"] = None
+        self._shell.start_loop()
         libraries = (n for n, path in enumerate(sys.path) if path.endswith("-packages"))
         sys.path.insert(next(libraries, 0), "")
         sys.path.append(self._work)
@@ -60,6 +63,9 @@ class Child:
                 reply = getattr(self, f"_{request.pop('op')}")(**request)
             except MemoryError:
                 reply = None
+            except Interrupted:
+                reply = {"kind": "interrupted"}
+            self._whereabouts.forget()
             if os.getpid() != self._pid:  # The student's code forked, and this is the copy.
                 os._exit(0)
             self.send(reply or {"kind": "memory"})
@@ -75,7 +81,9 @@ class Child:
             self.serve()
             self._shell.outputs, self._in_cell = outputs, True
 
-    def _entropy(self, seed: int) -> dict[str, Any]:
+    def _begin(self, seed: int, files: list[str]) -> dict[str, Any]:
+        self._settle()
+        self._elsewhere = Elsewhere.current = Elsewhere(files)
         surroundings.fix_entropy(seed)
         return {"kind": "done"}
 
@@ -84,6 +92,8 @@ class Child:
         source: str,
         label: str,
         first_line: int,
+        index: int,
+        count: int | None,
         stop: int | None,
         show: bool,
         last: bool,
@@ -99,15 +109,18 @@ class Child:
         sys.path_importer_cache.pop(self._work, None)
         outputs = self._shell.outputs = Outputs(wanted=show)
         self._in_cell = True
-        error = self._shell.run(source, (label, first_line), stop=stop, progress=self._note)
+        error = self._shell.run(
+            source, (label, first_line), index=index, count=count, stop=stop, progress=self._note
+        )
         self._in_cell = False
         if last:
             self._shell.close_figures()
         self._shell.outputs = Outputs()
-        if type(error) is MemoryError:
-            # Whatever filled the memory is still there. NumPy's refusal of one array is a subclass.
+        # Whatever filled the memory is still there. NumPy's refusal of one array is a subclass.
+        if error is not None and type(error) in (MemoryError, Interrupted):
             raise error
         reply: dict[str, Any] = {"kind": "done", "outputs": outputs.items}
+        reply["read_instead"] = self._elsewhere.read_instead
         if error is not None:
             trail = self._shell.trail(error)
             reply["error"] = {"message": describe(error), "trail": trail[:1] + trail[1:][-1:]}
@@ -127,8 +140,9 @@ class Child:
         run = self._test_file.run(source, question, self._namespace, self._shell.explain)
         return {"kind": "tested", "runs": [run]}
 
-    def _snapshot(self, seconds: float) -> dict[str, Any]:
+    def _snapshot(self, seconds: float, memory_mb: int) -> dict[str, Any]:
         def serve_as_copy(channel: Channel) -> None:
+            limit_memory(memory_mb)  # A copy that takes too much must not cost the original.
             self._channel, self._pid = channel, os.getpid()
             self._random_state = readings.random_state(self._namespace)
             self.send({"kind": "done"})

@@ -13,10 +13,10 @@ FigureCanvas = FigureCanvasAgg
 
 
 def show(*_: Any, **__: Any) -> None:
-    shell: Any = get_ipython()
+    shell: Any = get_ipython()  # A program that the notebook starts has none.
     try:
         for manager in Gcf.get_all_fig_managers():
-            if shell.outputs.wanted and manager.canvas.figure.axes:
+            if shell and shell.outputs.wanted and manager.canvas.figure.axes:
                 shell.outputs.display("display_data", picture(manager.canvas.figure))
     finally:
         Gcf.destroy_all()

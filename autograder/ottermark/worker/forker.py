@@ -1,24 +1,25 @@
-"""The process that forks one child for each run, and clears up after it.
+"""The process that forks one worker for each run, and clears up after it.
 
-It is forked before its judge loads any secret, and never hears one, so no child inherits one.
+It is forked before its judge loads any secret, and never hears one, so no worker inherits one.
 """
 
 import os
-import signal
 import socket
 import sys
+import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
 import msgspec
-import psutil
 
 from ottermark.channel import Channel
-from ottermark.worker import paths, scratch, signals
-from ottermark.worker.child import Child
-from ottermark.worker.confinement import Confinement
-from ottermark.worker.shell import Shell, describe
+from ottermark.worker.confinement.base import Confinement
+
+# What a worker does once it is confined, given its connection and its other descriptors.
+Work = Callable[..., None]
+_MOST_DESCRIPTORS = 3
 
 
 class _Order(msgspec.Struct):
@@ -33,110 +34,86 @@ class Abandoned(BaseException):
 class Forker:
     """The judge's end."""
 
-    def __init__(self, end: socket.socket, pid: int) -> None:
+    def __init__(self, end: socket.socket) -> None:
         self._end = end
-        self.pid = pid
 
-    def start(self, folder: Path, memory_mb: int, channel: int, progress: int) -> int:
-        """Fork a child that is confined to ``folder``, and return its process id."""
+    def start(self, folder: Path, memory_mb: int, *files: int) -> tuple[int, int]:
+        """Fork a worker that is confined to ``folder``. Return the forker's id and the worker's.
+
+        The first descriptor is the worker's connection. Its first message there is empty, or else
+        says why it could not be confined.
+        """
         order = msgspec.json.encode(_Order(str(folder), memory_mb))
-        return self._ask(order, [channel, progress])
+        forker, worker = self._ask(order, files)
+        return forker, worker
 
     def stop(self) -> int:
-        """End the child and all that it started, remove its folder, and return its exit code."""
-        return self._ask(b"stop", [])
+        """End the worker and all that it started, remove its folder, and return its exit code."""
+        return self._ask(b"stop", ())[0]
 
-    def _ask(self, message: bytes, files: list[int]) -> int:
-        try:
+    def _ask(self, message: bytes, files: tuple[int, ...]) -> list[int]:
+        with suppress(ConnectionError):
             if files:
                 socket.send_fds(self._end, [message], files)
             else:
                 self._end.sendall(message)
-            return int(self._end.recv(32))
-        except (ConnectionError, ValueError):
-            raise Abandoned from None
+            if answer := self._end.recv(32):
+                return list(map(int, answer.split()))
+        raise Abandoned
 
 
-def serve(end: socket.socket, shell: Shell, confinement: Confinement) -> None:
-    """Fork children for the judge at ``end`` until it has gone."""
-    if sys.platform == "linux":
-        import pyprctl
-
-        pyprctl.set_child_subreaper(True)  # Orphans of student code become ours to end.
-    user, claim = confinement.claim_user() if confinement.spare_user else (None, None)
-    tasks = confinement.task_limit()
+def serve(end: socket.socket, confinement: Confinement, work: Work) -> None:
+    """Fork workers for the judge at ``end`` until it has gone."""
+    confinement.prepare()
+    itself = confinement.known_as(os.getpid())
     while True:
-        message, (*files,), _, _ = socket.recv_fds(end, 1 << 16, 2)
+        message, files, _, _ = socket.recv_fds(end, 1 << 16, _MOST_DESCRIPTORS)
         if not message:
             return
         order = msgspec.json.decode(message, type=_Order)
         folder = Path(order.folder)
-        if user is not None:
-            scratch.hand_over(folder, user)
-        requests, to_forker = os.pipe()
+        confinement.hand_over(folder)
         if (pid := os.fork()) == 0:
-            os.close(requests)
-            if confinement.forbids_signals:
-                signals.send_through(to_forker)
-            else:
-                os.close(to_forker)
-            for inherited in filter(None, (end, claim)):
-                inherited.close()
-            _be_child(shell, confinement, order, user, tasks, *files)
+            end.close()
+            _be_worker(confinement, order, work, files)
         try:
-            for file in (*files, to_forker):
+            for file in files:
                 os.close(file)
-            end.sendall(b"%d" % pid)
-            if confinement.forbids_signals:
-                signals.relay(requests, end)
+            end.sendall(b"%d %d" % (itself, confinement.known_as(pid)))
+            confinement.attend(end)
             end.recv(32)
         finally:
-            code = _end_all(pid)
-            os.close(requests)
-            scratch.remove(folder)
-            if user is not None and confinement.shares_folders:
-                scratch.sweep(paths.SHARED_FOLDERS, user)
+            code = confinement.clear(pid, folder)
         end.sendall(b"%d" % code)
 
 
-def _be_child(
-    shell: Shell,
-    confinement: Confinement,
-    order: _Order,
-    user: int | None,
-    tasks: int,
-    channel: int,
-    progress: int,
-) -> NoReturn:
+def _be_worker(confinement: Confinement, order: _Order, work: Work, files: list[int]) -> NoReturn:
     try:
-        for file in (channel, progress):
+        for file in files:
             os.set_inheritable(file, False)
-        judge = Channel(socket.socket(fileno=channel))
-        child = Child(shell, judge, progress)
+        judge = Channel(socket.socket(fileno=files[0]))
+        os.dup2(1, 2)  # Standard output is the null device already.
         try:
-            os.setsid()
-            os.dup2(1, 2)  # Standard output is the null device already.
-            child.settle(Path(order.folder))
-            confinement.enter(Path(order.folder), user, order.memory_mb, tasks)
+            confinement.enter(Path(order.folder), order.memory_mb)
         except Exception as error:
-            judge.receive()
-            child.send({"kind": "done", "error": {"message": describe(error), "trail": []}})
+            judge.send(ascii(error).encode())
         else:
-            child.serve()
+            judge.send(b"")
+            work(judge, *files[1:])
     finally:
         os._exit(1)
 
 
-def _end_all(pid: int) -> int:
-    for kill in (os.kill, os.killpg):
-        with suppress(ProcessLookupError, PermissionError):
-            kill(pid, signal.SIGKILL)
-    code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    with suppress(ChildProcessError):
-        while True:
-            if os.waitpid(-1, os.WNOHANG)[0] == 0:
-                for stray in psutil.Process().children(recursive=True):
-                    with suppress(psutil.Error):
-                        stray.kill()
-                os.waitpid(-1, 0)
-    return code
+def fork(work: Callable[[], None], unwanted: list[socket.socket]) -> int:
+    """Do ``work`` in a new process that does not hold the ``unwanted`` connections."""
+    if pid := os.fork():
+        return pid
+    try:
+        for end in unwanted:
+            end.close()
+        with suppress(ConnectionError):
+            work()
+    except BaseException:
+        traceback.print_exc(file=sys.__stderr__)
+    finally:
+        os._exit(0)

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from ottermark.worker.shell import CELL_PREFIX
+from ottermark.worker.whereabouts import Interrupted
 
 MAX_PRINTED = 1_000_000
 _TEST = "<test>"
@@ -76,7 +77,7 @@ def _attempt(step: Callable[[], None], explain: Explain) -> dict[str, Any]:
     with redirect_stdout(_Printed()) as printed:
         try:
             step()
-        except MemoryError:
+        except (MemoryError, Interrupted):
             raise
         except BaseException as error:
             frames = traceback.walk_tb(error.__traceback__)

@@ -10,12 +10,18 @@ from pathlib import Path
 
 MAX_BYTES = 2 << 30
 MAX_ENTRIES = 50_000
+# The folder holds the worker's home, with its working folder inside, and the folders that stand in
+# for the ones that all users share.
+HOME, WORK, TEMPORARY = "home", "work", ".tmp"
+STAND_INS = {"/tmp": "tmp", "/var/tmp": "tmp", "/dev/shm": "shm"}
 
 
 def make(parent: Path, own: Mapping[str, bytes], staff: Mapping[str, Path]) -> Path:
-    """A new folder whose ``work`` holds the student's own files and copies of the staff's."""
+    """A new folder whose working folder holds the student's own files and copies of the staff's."""
     folder = Path(tempfile.mkdtemp(dir=parent))
-    work = folder / "work"
+    work = folder / HOME / WORK
+    for name in (HOME, f"{HOME}/{TEMPORARY}", *set(STAND_INS.values())):
+        os.mkdir(f"{folder}/{name}")
     work.mkdir()
     for name in (*own, *staff):
         (work / name).parent.mkdir(parents=True, exist_ok=True)

@@ -1,35 +1,40 @@
 """IPython's own shell, made to run a student's cells with nobody at the keyboard."""
 
 import ast
+import asyncio
+import contextvars
 import re
 import subprocess
 import sys
 import traceback
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import Any
+from typing import Any, cast
 
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.formatters import DisplayFormatter
 from IPython.core.inputtransformer2 import TransformerManager
-from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
 
+from ottermark.worker import colab, elsewhere
 from ottermark.worker.outputs import Outputs
 from ottermark.worker.surroundings import refuse_prompt
 
-CELL_PREFIX = "<cell-"
+# Libraries such as numba and joblib know a notebook's code by this start of its file's name.
+CELL_PREFIX = "<ipython-input-"
 
 # Magics that install software or change only how things look. None may fail a cell.
 _SKIPPED = """
     aimport autosave clear colors conda config connect_info gui less mamba man
-    matplotlib micromamba more pdb pip qtconsole store uv xmode
+    matplotlib micromamba more pdb pip qtconsole store tensorflow_version uv xmode
 """.split()  # noqa: SIM905
 _MAY_FAIL = ("load_ext", "reload_ext")
 _MAY_BE_MAGIC = re.compile(r"[%?]|!(?!=)|^\s*[,;/]", re.MULTILINE)
+_STARTS_A_LOOP = re.compile(r"\basyncio\.run\(|\.run_until_complete\(")
 _FIGURES = "ottermark.worker.figures"
 _MAX_MESSAGE = 600
 
@@ -41,11 +46,14 @@ class _Compiler(CachingCompiler):
         super().__init__()
         self.origins: dict[str, tuple[str, int]] = {}
         self.origin = ("", 1)
+        self.cell = self.pieces = 0
 
     def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
         label, first_line = self.origin
         dropped = raw_code[: len(raw_code) - len(raw_code.lstrip())].count("\n")
-        name = f"{CELL_PREFIX}{len(self.origins)}>"
+        # A cell's code has the same name in every run of the notebook.
+        name = f"{CELL_PREFIX}{self.cell}-{self.cell}x{self.pieces}>"
+        self.pieces += 1
         self.origins[name] = (label, first_line - 1 + dropped)
         # A second piece from the same cell is the body below a %%magic.
         self.origin = (label, first_line + dropped + 1)
@@ -61,7 +69,8 @@ class _Transformer(TransformerManager):
 class _Formatter(DisplayFormatter):
     def format(self, obj: Any, include: Any = None, exclude: Any = None) -> Any:
         shell: Any = self.parent
-        if not shell.outputs.wanted:
+        captured = not isinstance(shell.display_pub, _Publisher)
+        if not shell.outputs.wanted and not captured:
             return {}, {}
         if _FIGURES in sys.modules and isinstance(obj, sys.modules[_FIGURES].Figure):
             return sys.modules[_FIGURES].picture(obj), {}
@@ -98,7 +107,7 @@ class Shell(InteractiveShell):
 
     outputs = Outputs()
     source = ""
-    _reloading = False
+    _reloading = _starts_loops = False
     _statements: list[ast.stmt] | None = None
 
     @classmethod
@@ -112,24 +121,82 @@ class Shell(InteractiveShell):
             display_pub_class=_Publisher,
         )
 
+    def warm_up(self) -> None:
+        """Load what running a cell needs, and leave no entry in the history."""
+        self._statements = []
+        self.run_cell("pass")
+
+    def start_loop(self) -> None:
+        """From now on, cells run inside an event loop, as in a kernel."""
+        self._loop = asyncio.new_event_loop()
+        self._context = contextvars.copy_context()
+
     def run(
         self,
         source: str,
         origin: tuple[str, int],
         *,
+        index: int,
+        count: int | None,
         stop: int | None,
         progress: Callable[[int, int], None],
     ) -> BaseException | None:
-        """Run a cell's first ``stop`` statements. ``progress`` gets each one's index and line."""
+        """Run a cell's first ``stop`` statements. ``progress`` gets each one's index and line.
+
+        ``count`` is the number that the cell had in the student's Jupyter, as in ``Out[7]``.
+        """
         self.source, self._stop, self._progress = source, stop, progress
-        self._compiler.origin = origin
+        self._compiler.origin, self._compiler.cell, self._compiler.pieces = origin, index, 0
         self._statements = None
         self._running = 0
-        # Tests may read `In`. IPython's full history would also format every traceback.
-        self.user_ns_hidden["In"].append(source)
-        result = self.run_cell(source)
+        if source.strip():
+            # IPython's own way to keep the history would also format every traceback.
+            self.execution_count += 1 if count is None else count - self.displayhook.prompt_count
+            assert self.history_manager is not None
+            self.history_manager.store_inputs(self.displayhook.prompt_count, source)
+        result = self._run_in(self._loop)
         error: BaseException | None = result.error_before_exec or result.error_in_exec
         return error
+
+    def _run_in(self, loop: asyncio.AbstractEventLoop) -> ExecutionResult:
+        source, awaiting = self.source, self._if_it_awaits()
+        if "asyncio" in source or "run_until_complete" in source:
+            self._starts_loops = bool(_STARTS_A_LOOP.search(source))
+        if not loop.is_closed():
+            asyncio.set_event_loop(loop)
+        if loop.is_closed() or (self._starts_loops and awaiting is None):
+            # Code that was written as a script starts a loop itself, and needs none to be running.
+            result: ExecutionResult = self._context.run(self.run_cell, source)
+        else:
+            task = loop.create_task(self._run_as_a_task(awaiting), context=self._context)
+            while not task.done():  # A cell may stop the loop, or cancel every task.
+                with suppress(RuntimeError, asyncio.CancelledError):
+                    loop.run_until_complete(task)
+            result = cast(Any, self.last_execution_result) if task.cancelled() else task.result()
+        for variable, value in self._context.items():  # Checks see NumPy's print options and such.
+            variable.set(value)
+        return result
+
+    def _if_it_awaits(self) -> str | None:
+        """The cell as plain Python, if it has an ``await`` outside any function."""
+        if "await" in self.source or "async" in self.source:
+            with suppress(Exception):  # Running the cell will report it.
+                plain: str = self.transform_cell(self.source)
+                return plain if self.should_run_async(self.source, transformed_cell=plain) else None
+        return None
+
+    async def _run_as_a_task(self, awaiting: str | None) -> Any:
+        if awaiting is None:
+            return self.run_cell(self.source)
+        result = await self.run_cell_async(self.source, transformed_cell=awaiting)
+        self.events.trigger("post_execute")
+        self.events.trigger("post_run_cell", result)
+        return result
+
+    def transform_ast(self, node: Any) -> Any:
+        if "google" in self.source:
+            colab.divert_imports(node)
+        return super().transform_ast(node)
 
     def close_figures(self) -> None:
         """Show and close the open figures, as Jupyter does after each cell."""
@@ -203,7 +270,7 @@ class Shell(InteractiveShell):
         return result
 
     def system(self, cmd: str) -> None:
-        # IPython's own version needs a terminal device, which confinement withholds.
+        # IPython's own version needs a terminal device, which only namespaces provide.
         sink = subprocess.PIPE if self.outputs.wanted else subprocess.DEVNULL
         done = self._command(cmd, sink)
         self.outputs.write("stdout", done.stdout or "")
@@ -214,7 +281,7 @@ class Shell(InteractiveShell):
         return SList(text.splitlines()) if split else text
 
     def _command(self, line: str, sink: int) -> subprocess.CompletedProcess[str]:
-        line = self.var_expand(line, depth=2)
+        line = elsewhere.in_command(self.var_expand(line, depth=2))
         return subprocess.run(
             line, shell=True, stdout=sink, stderr=subprocess.STDOUT, text=True, errors="replace"
         )

@@ -1,9 +1,7 @@
 """Stand-ins for what a notebook expects around it: Otter, a keyboard, pip and a screen."""
 
 import builtins
-import ctypes
 import getpass
-import mmap
 import multiprocessing.context
 import multiprocessing.util
 import os
@@ -13,8 +11,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from types import ModuleType, SimpleNamespace
+from types import ModuleType
 from typing import Any, NoReturn
 
 _INSTALL = re.compile(
@@ -41,9 +38,11 @@ def install() -> None:
     sys.argv = ["ipykernel_launcher.py"]
     sys.setrecursionlimit(_RECURSION_LIMIT)
     _skip_installs()
-    _mend_touch()
     if sys.platform == "linux":
-        _use_private_semaphores()
+        # Python 3.14 no longer forks by default. Students' kernels mostly do, and only a forked
+        # process can call a function that the notebook defines.
+        default = vars(multiprocessing.context)["_default_context"]
+        default._default_context = multiprocessing.get_context("fork")
     if matplotlib := sys.modules.get("matplotlib"):
         vars(matplotlib)["use"] = _do_nothing
 
@@ -92,35 +91,3 @@ def _skip_installs() -> None:
 
     subprocess.Popen.__init__ = start_unless_install  # type: ignore[method-assign]
     os.system = lambda command: 0 if _INSTALL.search(str(command)) else system(command)
-
-
-def _mend_touch() -> None:
-    """Setting a file's times always seems to work here, which ``touch`` takes for its existence."""
-    touch = Path.touch
-
-    def create(self: Path, mode: int = 0o666, exist_ok: bool = True) -> None:
-        touch(self, mode, exist_ok and os.path.lexists(self))
-
-    Path.touch = create  # type: ignore[method-assign]
-
-
-def _use_private_semaphores() -> None:
-    """Let multiprocessing work without /dev/shm, a folder that all students would share."""
-    from multiprocessing import heap, synchronize
-
-    named = vars(synchronize)["_multiprocessing"].SemLock
-    libc = ctypes.CDLL(None)
-    pages = []
-
-    def anonymous(kind: int, value: int, most: int, name: str, unlink: bool) -> Any:
-        pages.append(page := mmap.mmap(-1, mmap.PAGESIZE))
-        address = ctypes.addressof(ctypes.c_char.from_buffer(page))
-        libc.sem_init(ctypes.c_void_p(address), 1, value)
-        return named._rebuild(address, kind, most, None)
-
-    vars(synchronize)["_multiprocessing"] = SimpleNamespace(SemLock=anonymous)
-    # Only forked processes inherit such a semaphore. Python 3.14 no longer forks by default.
-    contexts, fork = vars(multiprocessing.context), multiprocessing.get_context("fork")
-    contexts["_default_context"]._default_context = fork
-    contexts["_concrete_contexts"].update(spawn=fork, forkserver=fork)
-    vars(heap)["Arena"]._dir_candidates = []  # Shared values then go in the student's folder.

@@ -25,7 +25,8 @@ def warm_shell(libraries: Iterable[str]) -> Shell:
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.subplots()[1].plot([0, 1])
     surroundings.install()
-    shell.run("pass", ("", 1), stop=None, progress=lambda statement, line: None)
+    shell.warm_up()
+    del shell.user_ns["open"]  # IPython's own was made from the original function.
     shell.close_figures()
     # Without this, each child's first collection would copy every page of the parent.
     gc.freeze()

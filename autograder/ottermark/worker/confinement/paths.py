@@ -11,7 +11,8 @@ from ottermark.errors import OttermarkError
 _SYSTEM = """
     /bin /lib /lib64 /sbin /usr /nix/store /var/cache/fontconfig
     /etc/alternatives /etc/fonts /etc/group /etc/hosts /etc/ld.so.cache /etc/localtime
-    /etc/mime.types /etc/nsswitch.conf /etc/os-release /etc/passwd /etc/resolv.conf
+    /etc/mime.types /etc/nsswitch.conf /etc/os-release /etc/passwd /etc/protocols /etc/resolv.conf
+    /etc/services /etc/timezone
     /etc/pki/ca-trust /etc/pki/tls/certs /etc/ssl/certs /etc/ssl/openssl.cnf
     /proc/cpuinfo /proc/loadavg /proc/meminfo /proc/stat /sys/devices/system/cpu /sys/fs/cgroup
     /dev/random /dev/urandom /dev/zero
@@ -19,15 +20,18 @@ _SYSTEM = """
 # People keep their own work here, in containers above all.
 _NOT_SYSTEM = (Path("/usr/src"), Path("/usr/local/src"))
 # Where every user may write. Without Landlock, what a spare user leaves here is swept away.
-SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
+SHARED_FOLDERS = ("/tmp", "/var/tmp", "/var/crash", "/dev/shm", "/dev/mqueue", "/run/lock")
 
 
 def environment() -> list[Path]:
     """The Python environment: the interpreter, its libraries and the framework."""
-    parts = ("bin", "etc/jupyter", "lib", "lib64", "share", "ssl", "pyvenv.cfg")
+    return sorted({root.resolve() for root in _environment_as_named() if root.exists()})
+
+
+def _environment_as_named() -> list[Path]:
+    parts = ("bin", "etc/jupyter", "include", "lib", "lib64", "share", "ssl", "pyvenv.cfg")
     roots = [Path(prefix, part) for prefix in {sys.prefix, sys.base_prefix} for part in parts]
-    roots += [*map(Path, sys.path), Path(__file__).parents[1]]
-    return sorted({root.resolve() for root in roots if root.exists()})
+    return [*roots, *map(Path, sys.path), Path(sys.executable), Path(__file__).parents[2]]
 
 
 def readable(private: Iterable[Path]) -> list[Path]:
@@ -39,9 +43,22 @@ def readable(private: Iterable[Path]) -> list[Path]:
     return [path for path in allowed if not any(other in path.parents for other in allowed)]
 
 
+def links_to(shown: list[Path]) -> set[Path]:
+    """The links outside ``shown`` by which the environment and the system's files are named."""
+    links: set[Path] = set()
+    waiting = [*_environment_as_named(), *map(Path, _SYSTEM.split())]
+    while waiting:
+        name = waiting.pop()
+        for step in filter(os.path.islink, (name, *name.parents)):
+            if (link := step.parent.resolve() / step.name) not in links:
+                links.add(link)
+                waiting.append(link.parent / link.readlink())
+    return {link for link in links if not any(map(link.is_relative_to, shown))}
+
+
 def _without(roots: Iterable[Path], private: list[Path]) -> Iterator[Path]:
     for root in roots:
-        if root in private or root.is_symlink():
+        if root in private:
             continue
         if any(root in path.parents for path in private):
             yield from _without(root.iterdir(), private)
@@ -49,9 +66,9 @@ def _without(roots: Iterable[Path], private: list[Path]) -> Iterator[Path]:
             yield root
 
 
-def closed_to_others(path: Path) -> Path | None:
+def closed_to_others(path: Path, *, from_the_top: bool = True) -> Path | None:
     """The file or folder that keeps other users from ``path``, if there is one."""
-    for folder in reversed(path.parents):
+    for folder in reversed(path.parents) if from_the_top else ():
         if not folder.stat().st_mode & stat.S_IXOTH:
             return folder
     return None if path.stat().st_mode & (stat.S_IROTH | stat.S_IXOTH) else path

@@ -1,0 +1,1 @@
+"""Keeps students' code from everything but its own folder. There is one file for each system."""
