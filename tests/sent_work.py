@@ -4,6 +4,8 @@ import io
 import json
 import zipfile
 
+from msgspec.structs import replace
+
 from ottermark.intake import SentFile, read_submission
 from ottermark.records.manifest import (
     Case,
@@ -140,11 +142,18 @@ def write(folder, files):
 
 def sent(files):
     contents = {name: as_bytes(content) for name, content in files.items()}
-    return [SentFile(name, len(data), lambda data=data: data) for name, data in contents.items()]
+    return [SentFile(name, len(data), lambda data=data: [data]) for name, data in contents.items()]
 
 
 def read(content, name="orbits.ipynb", manifest=MANIFEST):
-    return read_submission(sent({name: content}), manifest)
+    return less_its_own_file(read_submission(sent({name: content}), manifest))
+
+
+def less_its_own_file(submission):
+    """With this, two files that differ only in how they were saved give equal submissions."""
+    others = dict(submission.files)
+    del others[submission.file_name]
+    return replace(submission, files=others)
 
 
 def value_at(submission, question, name):

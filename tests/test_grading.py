@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import resource
+import shlex
 import shutil
 import signal
 import subprocess
@@ -126,6 +127,39 @@ def test_a_regrade_redoes_what_changed_and_keeps_the_marks(built, hand_in, sent,
     assert "  a: total 0 -> 2\n" in str(summary)
     assert (summary.absent, summary.attention["c"]) == (("c",), ("Graded with an older bundle.",))
     assert column(out, "final") == {"a": "9", "b": "8", "c": "5"}
+
+
+def test_the_untouched_handout_needs_a_person_and_a_hint_can_be_pasted(
+    built, hand_in, sent, tmp_path
+):
+    hand_in("wrong", x="5", why="So it is.")
+    shutil.copy(built.handout, sent / "blank.ipynb")
+    summary = grade(built.bundle, sent, tmp_path / "week 1")
+    assert list(summary.attention) == ["blank"]
+    hint = str(summary).rpartition(": ")[2]
+    assert shlex.split(hint) == ["ottermark", "mark", str(tmp_path / "week 1")]
+
+
+def test_new_outputs_are_no_change_to_the_code(built, hand_in, sent, out):
+    path = hand_in("student", x="5")
+    grade(built.bundle, sent, out)
+    with Gradebook.open(out) as book:
+        code = book.grade("student").receipt.code
+    edited(path, path, edit=lambda cells: [cell | {"execution_count": 7} for cell in cells])
+    assert grade(built.bundle, sent, out).graded == 1
+    with Gradebook.open(out) as book:
+        assert book.grade("student").receipt.code == code
+
+
+def test_a_change_to_a_notebook_beside_a_huge_file_is_regraded(built, hand_in, sent, out):
+    (folder := sent / "student").mkdir(parents=True)
+    with (folder / "video.mp4").open("wb") as file:
+        file.truncate(300_000_000)
+    for x, total in (("5", "3"), ("6", "5")):
+        hand_in("student/hw", x=x)
+        grade(built.bundle, sent, out)
+        assert column(out, "total") == {"student": total}
+    assert "video.mp4 was left out" in column(out, "notes")["student"]
 
 
 def test_nothing_to_run_starts_no_engine(built, hand_in, sent, forbid_engine):

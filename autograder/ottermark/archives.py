@@ -43,14 +43,15 @@ class Member:
         self.size = info.file_size
         self.hazard = _hazard(written, info)
 
-    def read(self) -> bytes:
-        """The content, which is never longer than ``size``."""
+    def pieces(self) -> Iterator[bytes]:
+        """The content, a little at a time. In all it is never longer than ``size``."""
         if self.hazard:
             raise BadArchive(f"In {self._label}, {self.name} {self.hazard}.")
         try:
             with self._archive.open(self._info) as stream:
                 # Without a length, zipfile inflates everything before it looks at the stated size.
-                return stream.read(self.size + 1)
+                while piece := stream.read(MB):
+                    yield piece
         except _DAMAGE as error:
             raise BadArchive(f"In {self._label}, {self.name} is damaged.") from error
 
@@ -106,7 +107,8 @@ def extract(path: Path, folder: Path, *, max_files: int, max_bytes: int) -> None
             target = folder / member.name
             try:
                 target.parent.mkdir(parents=True, exist_ok=True)
-                target.write_bytes(member.read())
+                with target.open("wb") as file:
+                    file.writelines(member.pieces())
             except (FileExistsError, IsADirectoryError, NotADirectoryError) as error:
                 raise BadArchive(f"In {path}, {member.name} clashes with another name.") from error
 

@@ -2,8 +2,8 @@ import pytest
 from msgspec.structs import replace
 
 from ottermark.errors import Unreadable
-from ottermark.records.manifest import OtterConfig
-from sent_work import MANIFEST, STOCK, another_assignment, cell, notebook, read, worked
+from ottermark.records.manifest import Case, OtterConfig, Question
+from sent_work import MANIFEST, STOCK, another_assignment, cell, notebook, read, worked, zipped
 
 both_bundles = pytest.mark.parametrize("manifest", [MANIFEST, STOCK], ids=["ours", "stock"])
 
@@ -93,3 +93,100 @@ def test_another_edition_is_seen_without_metadata():
     assert read(notebook(last_term()["cells"])).notes == (
         f"orbits.ipynb may be another edition of orbits: {DIFFERENCES}",
     )
+
+
+def test_what_may_be_the_wrong_file_or_edition_goes_to_a_person():
+    assert "another edition" in read(notebook(last_term()["cells"])).doubts[0]
+    assert "wrong file" in read(notebook([cell("print('hello')")])).doubts[0]
+    assert read(worked()).doubts == ()
+
+
+def suite(*sources):
+    return {"suites": [{"cases": [{"code": source} for source in sources]}]}
+
+
+DOCTEST = ">>> for x in [1]:\n...     print(year, 'a')\n2024 a"
+FUNCTION = "@test_case(points=None, hidden=False)\ndef test_year(year):\n    assert year == 2024\n"
+CHECK = "expect(year).equals(2024)"
+SOURCES = {
+    "doctest": DOCTEST,
+    "function": "import math\n" + FUNCTION.partition("\n")[2],
+    "expect": CHECK,
+}
+
+
+@both_bundles
+@pytest.mark.parametrize(
+    ("kind", "embedded", "differs"),
+    [
+        ("doctest", suite(DOCTEST), False),
+        ("doctest", suite(DOCTEST.replace("'a')", '"a")  # Both.') + "\n"), False),
+        ("doctest", suite(DOCTEST.replace("2024", "2022")), True),
+        ("doctest", suite(DOCTEST, ">>> month\n5"), True),
+        ("doctest", suite(DOCTEST, ">>> secret\n1"), False),
+        ("doctest", suite(">>> secret\n1"), True),
+        ("doctest", None, False),
+        ("function", "name = 'q1'\n" + FUNCTION, False),
+        ("function", FUNCTION.replace("2024", "2022"), True),
+        ("function", "not Python (", False),
+        ("expect", suite(f">>> _run(globals(), {CHECK!r})"), False),
+        ("expect", suite(">>> _run(globals(), 'expect(year).equals(2022)')"), True),
+    ],
+)
+def test_other_public_tests_show_another_edition(manifest, kind, embedded, differs):
+    cases = (
+        Case(name="q1 - 1", kind=kind, source=SOURCES[kind], points=1, hidden=False),
+        Case(name="q1 - 2", kind="doctest", source=">>> secret\n1", points=1, hidden=True),
+    )
+    questions = (Question(name="q1", cases=cases), manifest.questions[1])
+    document = worked()
+    document["metadata"]["otter"]["tests"] = {"q1": embedded, "q2": suite(">>> pass")}
+    submission = read(document, manifest=replace(manifest, questions=questions))
+    told = ("orbits.ipynb is another edition of orbits: its public tests of q1 differ.",)
+    assert submission.notes == (told if differs else ())
+    assert len(submission.doubts) == differs
+
+
+def ran(source):
+    return [cell(source, execution_count=1)]
+
+
+@both_bundles
+@pytest.mark.parametrize(
+    "changes", [{}, {"ids": False}, {"answer1": ran("period = ...")}, {"after": [cell("")]}]
+)
+def test_the_untouched_handout_goes_to_a_person(manifest, changes):
+    submission = read(worked(blank=True, **changes), manifest=manifest)
+    assert submission.notes == ("orbits.ipynb seems to have no answer filled in.",)
+    assert "the handout with no answer filled in" in submission.doubts[0]
+
+
+ANSWER = {"tags": ["otter_answer_cell"]}
+
+
+@both_bundles
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"answer1": "period = 9"},
+        {"answer1": "period = times[..., 0]\nprint('Timing...')"},
+        {"answer1": [cell("period = ..."), cell("period = 9")]},
+        {"answer1": ran("def period():\n    ...\n    return 9")},
+        {"answer2": "period = 16\nspeed_ratio = ..."},
+        {"answer3": [cell("It is far.", "markdown", metadata=ANSWER)]},
+    ],
+)
+def test_the_least_attempt_is_not_taken_for_the_handout(manifest, changes):
+    assert read(worked(blank=True, **changes), manifest=manifest).doubts == ()
+
+
+def test_to_uncomment_a_line_is_an_answer():
+    template = replace(MANIFEST.handout[4], source="# period = 2\n# period = 3")
+    manifest = replace(MANIFEST, handout=(*MANIFEST.handout[:4], template, *MANIFEST.handout[5:]))
+    assert read(worked(blank=True, answer1=template.source), manifest=manifest).doubts
+    assert not read(worked(blank=True, answer1="period = 2"), manifest=manifest).doubts
+
+
+def test_a_stock_bundle_grades_the_work_beside_the_blank_handout():
+    files = {"orbits.ipynb": worked(blank=True), "orbits-Copy1.ipynb": worked()}
+    assert read(zipped(files), "work.zip", STOCK) == read(worked(), manifest=STOCK)

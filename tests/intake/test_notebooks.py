@@ -9,7 +9,18 @@ import pytest
 from ottermark.errors import Unreadable
 from ottermark.intake import limits, submission_from_notebook
 from ottermark.records.submission import Place
-from sent_work import MANIFEST, answer, as_bytes, cell, notebook, read, value_at, worked, zipped
+from sent_work import (
+    MANIFEST,
+    answer,
+    as_bytes,
+    cell,
+    less_its_own_file,
+    notebook,
+    read,
+    value_at,
+    worked,
+    zipped,
+)
 
 CLEAN = as_bytes(worked(answer1="period = 2.0  # días"))
 TEXT = json.dumps(json.loads(CLEAN), indent=1, ensure_ascii=False)
@@ -31,7 +42,8 @@ def test_a_clean_notebook():
     assert submission.places == {"q1": Place(6), "q2": Place(9)}
     assert submission.written == {"q3": (10,), "q4": (12,)}
     assert (submission.file_name, submission.files, submission.notes) == ("orbits.ipynb", {}, ())
-    assert submission_from_notebook(json.loads(CLEAN), MANIFEST, "orbits.ipynb") == submission
+    parsed = submission_from_notebook(json.loads(CLEAN), MANIFEST, "orbits.ipynb")
+    assert less_its_own_file(parsed) == submission
 
 
 SAME = {
@@ -60,7 +72,7 @@ def test_a_notebook_as_people_save_it_reads_like_a_clean_one(content):
     ["my work (2).ipynb", "ORBITS.IPYNB", "orbits.ipynb.txt", "a.json", "orbits", "a.py", "a.zip"],
 )
 def test_a_renamed_notebook_is_graded(name):
-    assert read(CLEAN, name) == msgspec.structs.replace(read(CLEAN), file_name=name)
+    assert read(CLEAN, name) == read(CLEAN)
 
 
 def test_a_zip_named_as_a_notebook_is_graded():
@@ -116,6 +128,10 @@ UNREADABLE = {
     "not a notebook or a Python script": b"Sorry, my laptop died.",
     "JSON but not a notebook": {"message": "Not Found"},
     "JSON breaks at line 4": CLEAN.replace(b'"code",', b'"code",,', 1),
+    "comma before a closing bracket, at line 1, column 14": '{"cells": [{},]}',
+    "comma before a closing bracket, at line 2, column 13": '{\n "cells": [],\n}\n',
+    "JSON breaks at line 1, column 14": '{"cells": [] "metadata": {}}',
+    "more follows the end of its JSON": CLEAN + b"}",
     "cell 2 does not say": notebook([cell("x = 1"), 7]),
     "source of cell 1 is not text": notebook([{"cell_type": "code", "source": 3}]),
 }
@@ -127,6 +143,13 @@ def test_an_unreadable_file_is_named_with_its_cause(cause, content):
         read(content)
     assert str(error.value).startswith("orbits.ipynb ")
     assert cause in str(error.value)
+
+
+def test_a_notebook_that_is_cut_at_any_byte_is_said_to_be_cut_short():
+    text = json.dumps(notebook([cell("días = {}")], shares=[-1.5e-7, True]))
+    for length in range(1, len(text)):
+        with pytest.raises(Unreadable, match="cut short"):
+            read(text[:length])
 
 
 def nested(depth):

@@ -6,13 +6,14 @@ import zipfile
 
 import pytest
 
-from ottermark.archives import BadArchive, extract
+from ottermark.archives import MB, BadArchive, extract
 from ottermark.errors import OttermarkError, Unreadable
 from ottermark.intake import SentFile, files_at, limits, read_submission
 from sent_work import (
     MANIFEST,
     another_assignment,
     cell,
+    less_its_own_file,
     notebook,
     read,
     sent,
@@ -31,7 +32,7 @@ def submit(request, tmp_path):
     def submit(files):
         if request.param == "zip":
             return read(zipped(files), "work.zip")
-        return read_submission(files_at(write(tmp_path, files)), MANIFEST)
+        return less_its_own_file(read_submission(files_at(write(tmp_path, files)), MANIFEST))
 
     return submit
 
@@ -195,13 +196,24 @@ UNSAFE = {
 
 
 @pytest.mark.parametrize(("data", "cause"), UNSAFE.values(), ids=UNSAFE)
-def test_an_unsafe_zip_is_refused(data, cause, tmp_path):
-    with pytest.raises(Unreadable, match=cause):
-        read(data, "work.zip")
+def test_an_unsafe_zip_is_never_extracted(data, cause, tmp_path):
     write(tmp_path, {"work.zip": data})
     with pytest.raises(BadArchive, match=cause):
         extract(tmp_path / "work.zip", tmp_path / "out", max_files=9, max_bytes=limits.TOTAL_BYTES)
     assert not list(tmp_path.rglob("up.txt"))
+
+
+@pytest.mark.parametrize("name", UNSAFE)
+def test_an_unsafe_entry_is_left_out_and_costs_the_notebook_only_if_it_is_the_notebook(name):
+    data, cause = UNSAFE[name]
+    if name in ("bzip2", "cut short"):
+        with pytest.raises(Unreadable, match=cause):
+            read(data, "work.zip")
+        return
+    submission = read(data, "work.zip")
+    assert (submission.cells, submission.files, submission.doubts) == (CLEAN.cells, {}, ())
+    (note,) = submission.notes
+    assert cause.replace("200 MB", "100 MB") in note
 
 
 def test_extract_unpacks_a_safe_zip_within_its_limits(tmp_path):
@@ -212,18 +224,37 @@ def test_extract_unpacks_a_safe_zip_within_its_limits(tmp_path):
     assert (tmp_path / "out/two/three").read_text() == "3"
 
 
-@pytest.mark.parametrize(
-    ("name", "count", "limit"),
-    [
-        ("{}.csv", limits.FILES, "2,000 files"),
-        ("{}.py", limits.DOCUMENTS, "500 notebooks and scripts"),
-        (".git/{}", limits.ZIP_ENTRIES, "50,000 entries"),
-    ],
-)
-def test_a_zip_with_too_many_files_is_refused(name, count, limit):
-    files = {"orbits.ipynb": WORK} | {name.format(number): b"" for number in range(count)}
-    with pytest.raises(Unreadable, match=f"limit of {limit}"):
-        read(zipped(files, zipfile.ZIP_STORED), "work.zip")
+def many(name, count):
+    files = {name.format(number): "x = 1" for number in range(count)}
+    return zipped(files | {"orbits.ipynb": WORK}, zipfile.ZIP_STORED)
+
+
+def test_a_zip_with_too_many_entries_is_refused():
+    with pytest.raises(Unreadable, match="limit of 50,000 entries"):
+        read(many(".git/{}", limits.ZIP_ENTRIES), "work.zip")
+
+
+def test_too_many_scripts_do_not_hide_the_notebook():
+    assert read(many("library/{}.py", limits.DOCUMENTS), "work.zip").cells == CLEAN.cells
+
+
+def test_the_search_reads_no_more_than_its_limit():
+    loaded = []
+
+    def load():
+        loaded.append(1)
+        return [b"1,2"]
+
+    data = [SentFile(f"{number}.txt", 90 * MB, load) for number in range(9)]
+    assert read_submission([*data, *sent({"orbits.ipynb": WORK})], MANIFEST).cells == CLEAN.cells
+    # Two are searched, and two are put beside the notebook.
+    assert len(loaded) == 4
+
+
+def test_a_zip_past_the_limit_for_zips_is_never_read():
+    huge = SentFile("work.zip", limits.ZIP_BYTES + 1, lambda: pytest.fail("It was read."))
+    with pytest.raises(Unreadable, match="limit of 1,000 MB for zips"):
+        read_submission([huge], MANIFEST)
 
 
 def test_a_file_past_the_limit_is_never_read():
@@ -257,7 +288,7 @@ def test_nothing_to_grade(tmp_path):
 
 
 def test_a_refused_zip_beside_the_work_stays_unopened(submit):
-    bomb, cause = UNSAFE["huge"]
+    bomb, cause = UNSAFE["cut short"]
     submission = submit({"orbits.ipynb": WORK, "data.zip": bomb})
     assert (submission.cells, submission.files) == (CLEAN.cells, {"data.zip": bomb})
     assert cause in submission.notes[0]

@@ -1,5 +1,6 @@
 """The slips that people make in the three paths, each answered in one sentence."""
 
+import shlex
 import zipfile
 from pathlib import Path
 
@@ -17,9 +18,8 @@ def check_paths(bundle: Path, submissions: Path, output: Path) -> None:
             raise OttermarkError(
                 f"{submissions} is a bundle: the second argument is the students' work."
             )
-        raise OttermarkError(
-            f"The bundle comes first: try `ottermark grade {submissions} {bundle}`."
-        )
+        swapped = command_line("grade", submissions, bundle)
+        raise OttermarkError(f"The bundle comes first: try `{swapped}`.")
     if output.resolve() == submissions.resolve():
         raise OttermarkError(
             f"{output} holds the submissions: choose another output folder with -o."
@@ -35,6 +35,12 @@ def check_paths(bundle: Path, submissions: Path, output: Path) -> None:
         )
     require_writable(output)
     refuse_to_clobber(output)
+
+
+def command_line(command: str, *paths: Path) -> str:
+    """A command that can be pasted into a shell, whatever the paths hold."""
+    written = (f"./{path}" if str(path).startswith("-") else str(path) for path in paths)
+    return shlex.join(["ottermark", command, *written])
 
 
 def _is_bundle(path: Path) -> bool:

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 
 from ottermark.errors import Unreadable
 from ottermark.gradebook import Receipt, Recorder, digest
-from ottermark.intake import SentFile, read_submission
+from ottermark.intake import SentFile, limits, read_submission
 from ottermark.intake.files import without_clutter
-from ottermark.intake.limits import TOTAL_BYTES
+from ottermark.intake.search import likeliest_first
 from ottermark.lms.downloads import Entry
 from ottermark.outputs import refresh_students
 from ottermark.records.job import Job
@@ -107,22 +107,34 @@ def encodable(text: str) -> str:
 
 
 def _files_digest(entry: Entry) -> str:
-    # Intake refuses a sum past its limit, which must not be unpacked here either.
-    files = without_clutter(entry.files)
-    too_large = sum(file.size for file in files) > TOTAL_BYTES
-    contents = [(file.name, file.size, "" if too_large else _hash(file)) for file in files]
+    """No more is unpacked for this than intake would unpack. The rest counts by name and size."""
+    allowance = 2 * limits.TOTAL_BYTES + limits.ZIP_BYTES
+    contents = []
+    for file in sorted(without_clutter(entry.files), key=likeliest_first):
+        may_be_read = file.size <= limits.FILE_BYTES or file.suffix == ".zip"
+        hashed = may_be_read and file.size <= allowance
+        allowance -= file.size * hashed
+        contents.append((file.name, file.size, _hash(file) if hashed else ""))
     return digest(encodable(repr([entry.problem, sorted(contents)])))
 
 
 def _hash(file: SentFile) -> str:
+    content = hashlib.sha256()
     try:
-        return hashlib.sha256(file.read()).hexdigest()
+        for piece in file.pieces():
+            content.update(piece)
     except Exception as error:
-        # Intake meets the same error, and makes a row of it.
+        # Intake meets the same error, and says what it is.
         return repr(error)
+    return content.hexdigest()
 
 
 def _code_digest(submission: Submission) -> str:
+    """The graded file counts by its code alone, so that running it again changes nothing."""
     code = [cell.source.strip() for cell in submission.cells if cell.kind == "code"]
-    files = {name: hashlib.sha256(data).hexdigest() for name, data in submission.files.items()}
+    files = {
+        name: hashlib.sha256(data).hexdigest()
+        for name, data in submission.files.items()
+        if name != submission.file_name
+    }
     return digest([list(filter(None, code)), files])

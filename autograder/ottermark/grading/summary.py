@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ottermark.gradebook import Grade
+from ottermark.grading.arguments import command_line
 from ottermark.outputs import GRADES, REPORT
 
 _SHOWN = 20
@@ -84,7 +85,7 @@ class Summary(Struct, frozen=True, kw_only=True):
         yield f"Report: {self.output / REPORT}"
         if self.answers_to_mark:
             answers = _count(self.answers_to_mark, "written answer")
-            yield f"To mark {answers}: ottermark mark {self.output}"
+            yield f"To mark {answers}: {command_line('mark', self.output)}"
 
 
 def score_moves(before: Mapping[str, float | None], grade: Grade) -> Iterator[Move]:

@@ -14,10 +14,7 @@ def resemblance(files: Sequence[SentFile], manifest: Manifest) -> int:
     """How surely the files are an attempt at this assignment, on the scale of ``strength``."""
     with ExitStack() as stack:
         search = Search(manifest, stack)
-        try:
-            search.add(files)
-        except Unreadable:
-            return 0
+        search.add(files)
     strengths = (Identity(found.document, manifest).strength for found in search.found)
     return max(strengths, default=int(bool(search.failures)))
 
@@ -58,9 +55,9 @@ def choose(search: Search, manifest: Manifest) -> tuple[Found, Identity, list[st
     return best, identity, notes
 
 
-def _merit(found: Found, identity: Identity) -> tuple[bool, int, bool]:
+def _merit(found: Found, identity: Identity) -> tuple[bool, int, bool, bool]:
     is_work = bool(identity.strength) and not identity.is_untouched
-    return is_work, identity.strength, not found.document.is_script
+    return is_work, identity.strength, not identity.seems_unanswered, not found.document.is_script
 
 
 def _content(found: Found) -> list[str]:

@@ -12,6 +12,7 @@ from ottermark.intake import limits
 from ottermark.records.manifest import CellKind
 
 _CHECK = re.compile(r"""(?:grader|\(\))\.check\(\s*(?:question\s*=\s*)?["']([^"'\n]{1,200})["']""")
+_OTTER_SETUP = re.compile(r"""otter\.Notebook\(\s*["']([^"'\n]{1,200})\.ipynb["']""")
 _COMMENT = re.compile(r"#.*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -31,14 +32,28 @@ class SentCell(Struct, frozen=True, kw_only=True):
 
 
 class Document(Struct, frozen=True, kw_only=True):
-    """``assignments``, ``edition`` and ``questions`` are what the file's metadata claims."""
+    """``assignments``, ``edition`` and ``tests`` are what the file's metadata claims.
+
+    ``tests`` has Otter's public tests by question, and ``saved`` is a notebook's whole JSON.
+    """
 
     name: str
     cells: tuple[SentCell, ...]
     is_script: bool = False
     assignments: tuple[str, ...] = ()
     edition: str = ""
-    questions: tuple[str, ...] = ()
+    tests: dict[str, Any] = {}
+    saved: dict[str, Any] = {}
+
+    @property
+    def code(self) -> str:
+        return "\n".join(cell.source for cell in self.cells if cell.kind == "code")
+
+    @property
+    def setup_name(self) -> str:
+        """The notebook that Otter's first cell names, less its ending."""
+        setup = _OTTER_SETUP.search(self.code)
+        return setup[1] if setup else ""
 
     @property
     def checks(self) -> set[str]:

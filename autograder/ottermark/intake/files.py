@@ -3,7 +3,7 @@
 import os
 import stat
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -29,12 +29,13 @@ _ENVIRONMENT_SIGNS = ("/pyvenv.cfg", "/conda-meta/history")
 class SentFile(Struct, frozen=True):
     """One file that a student sent, read lazily.
 
-    ``name`` is a relative POSIX path. ``hazard`` ends a sentence on why the file will not be read.
+    ``name`` is a relative POSIX path. ``load`` gives the content in pieces. ``hazard`` ends a
+    sentence on why the file will not be read.
     """
 
     name: str
     size: int
-    load: Callable[[], bytes]
+    load: Callable[[], Iterable[bytes]]
     hazard: str = ""
 
     @property
@@ -48,16 +49,25 @@ class SentFile(Struct, frozen=True):
     def renamed(self, name: str) -> "SentFile":
         return SentFile(name, self.size, self.load, self.hazard)
 
+    @property
+    def obstacle(self) -> str:
+        """The end of a sentence on why the file cannot be read whole, if it cannot."""
+        if not self.hazard and self.size > limits.FILE_BYTES:
+            return f"is larger than the limit of {limits.FILE_BYTES // MB} MB for a file"
+        return self.hazard
+
     def read(self) -> bytes:
         """The content. Raises Unreadable if the file is unsafe, too large or damaged."""
+        if self.obstacle:
+            raise Unreadable(f"{self.name} {self.obstacle}.")
+        return b"".join(self.pieces())
+
+    def pieces(self) -> Iterator[bytes]:
+        """The content, however large. Raises Unreadable if the file is unsafe or damaged."""
         if self.hazard:
             raise Unreadable(f"{self.name} {self.hazard}.")
-        if self.size > limits.FILE_BYTES:
-            raise Unreadable(
-                f"{self.name} is larger than the limit of {limits.FILE_BYTES // MB} MB for a file."
-            )
         try:
-            return self.load()
+            yield from self.load()
         except BadArchive as error:
             raise Unreadable(str(error)) from error
         except OSError as error:
@@ -84,7 +94,7 @@ def files_at(path: Path) -> list[SentFile]:
                     folders.append((list(os.scandir(entry.path)), name + "/"))
             except OSError as error:
                 hazard = f"cannot be read: {error.strerror}"
-                found.append(SentFile(_printable(name), 0, bytes, hazard))
+                found.append(SentFile(_printable(name), 0, tuple, hazard))
     return sorted(found, key=lambda file: file.name)
 
 
@@ -101,7 +111,7 @@ def subfolders(path: Path) -> list[str]:
 
 def files_in(members: Iterable[Member]) -> list[SentFile]:
     """The files of an open zip."""
-    return [SentFile(member.name, member.size, member.read, member.hazard) for member in members]
+    return [SentFile(each.name, each.size, each.pieces, each.hazard) for each in members]
 
 
 def without_clutter(files: Iterable[SentFile]) -> list[SentFile]:
@@ -146,8 +156,10 @@ def _on_disk(path: str, name: str, status: os.stat_result) -> SentFile:
     return SentFile(_printable(name), status.st_size, partial(_load, path), hazard)
 
 
-def _load(path: str) -> bytes:
-    return Path(path).read_bytes()
+def _load(path: str) -> Iterator[bytes]:
+    with open(path, "rb") as file:
+        while piece := file.read(MB):
+            yield piece
 
 
 def _printable(name: str) -> str:

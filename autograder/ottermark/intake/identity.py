@@ -5,15 +5,16 @@ content has the last word.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from ottermark.intake.alignment import Alignment
 from ottermark.intake.document import Document, checks_called
-from ottermark.intake.text import defined_names, plain_lines, words
+from ottermark.intake.embedded import changed_tests
+from ottermark.intake.placeholders import is_unanswered
+from ottermark.intake.text import code_lines, defined_names, plain_lines, words
 from ottermark.records.manifest import Manifest
 
-_OTTER_SETUP = re.compile(r"""otter\.Notebook\(\s*["']([^"'\n]{1,200})\.ipynb["']""")
 # Lines and names that any two assignments may share.
 _COMMON_LINE = re.compile(
     r"import |from \S+ import |%|<!--|grader\b|Type your answer here|Save your notebook first"
@@ -23,6 +24,8 @@ _COMMON_NAME = re.compile(r".{1,3}|(?:q|question|ans|answer|result|part|ex|fig)[
 _SHORTEST_TELLING_LINE = 20
 _SOME_PROSE, _MUCH_PROSE = 5, 15
 _FEW = 0.25
+_WRONG_FILE = "Little in the file looks like this assignment, so it may be the wrong file."
+_OTHER_EDITION = "The work is in another edition of the handout, which may have asked other things."
 
 
 class Identity:
@@ -65,37 +68,51 @@ class Identity:
             return 2
         return int(bool(self._asked & self._words) or self._share_of_lines >= _FEW)
 
-    @property
+    @cached_property
     def is_untouched(self) -> bool:
         """Whether the document holds nothing that the handout did not."""
-        return self._given_lines.issuperset(self._lines)
+        given = "\n".join(cell.source for cell in self._manifest.handout if cell.kind == "code")
+        # To uncomment a line may be all that an answer takes.
+        same_code = set(code_lines(given)).issuperset(code_lines(self._code))
+        return same_code and self._given_lines.issuperset(self._lines)
 
-    def notes(self, alignment: Alignment) -> list[str]:
+    @cached_property
+    def seems_unanswered(self) -> bool:
+        """Without the handout that this was made from, only its placeholders can tell."""
+        is_known = self._manifest.handout and self.document.edition == self._manifest.edition
+        return self.is_untouched or (not is_known and is_unanswered(self.document, self._asked))
+
+    def remarks(self, alignment: Alignment) -> Iterator[tuple[str, str]]:
+        """Notes on this file, each with the doubt that it casts on any lost points, if it does."""
         name, assignment = self.document.name, self._manifest.name
         if self._other_claim:
-            return [
-                f"{name} is labelled as the assignment {self._other_claim}, but its content is "
-                f"that of {assignment}."
-            ]
-        if not self.strength or (self.strength == 1 and self._is_a_stranger):
-            return [f"Little in {name} looks like {assignment}; it may be the wrong file."]
-        editions = {self.document.edition, self._manifest.edition}
-        if len(editions) == 2 and all(editions):
-            differences = "; ".join(self._differences(alignment)) or "its templates differ"
-            return [f"{name} is another edition of {assignment}: {differences}."]
-        if self._unknown_checks and not self.document.edition:
-            differences = "; ".join(self._differences(alignment))
-            return [f"{name} may be another edition of {assignment}: {differences}."]
-        return []
+            label = f"{name} is labelled as the assignment {self._other_claim}"
+            yield f"{label}, but its content is that of {assignment}.", ""
+        elif not self.strength or (self.strength == 1 and self._is_a_stranger):
+            note = f"Little in {name} looks like {assignment}; it may be the wrong file."
+            yield note, _WRONG_FILE
+            return
+        # The edition in a copy of another assignment's notebook is that assignment's.
+        edition = "" if self._other_claim else self.document.edition
+        if self._changed_tests or (edition and self._manifest.edition not in ("", edition)):
+            verb = "is"
+        elif self._unknown_checks and not edition:
+            verb = "may be"
+        else:
+            return
+        differences = "; ".join(self._differences(alignment)) or "its templates differ"
+        yield f"{name} {verb} another edition of {assignment}: {differences}.", _OTHER_EDITION
 
     def _differences(self, alignment: Alignment) -> Iterable[str]:
         handout = self._manifest.handout
-        theirs = self.document.checks.union(self.document.questions)
+        theirs = self.document.checks.union(self.document.tests)
         visible = {name for cell in handout for name in checks_called(cell.source)}
         if missing := (visible if handout else self._questions) - theirs:
             yield f"it lacks {_listed(missing)}"
         if extra := theirs - self._questions - {q.name for q in self._manifest.written}:
             yield f"it has {_listed(extra)}, which this edition does not"
+        if self._changed_tests:
+            yield f"its public tests of {_listed(self._changed_tests)} differ"
         if handout and (unbound := self._asked - self._words):
             yield f"it never uses the name {_listed(unbound)}"
         changed = [
@@ -163,7 +180,13 @@ class Identity:
 
     @cached_property
     def _code(self) -> str:
-        return "\n".join(cell.source for cell in self.document.cells if cell.kind == "code")
+        return self.document.code
+
+    @cached_property
+    def _changed_tests(self) -> list[str]:
+        # A notebook that was copied from another assignment keeps that one's tests.
+        is_a_copy = self._other_claim and self.document.edition
+        return [] if is_a_copy else changed_tests(self.document, self._manifest)
 
     @cached_property
     def _words(self) -> set[str]:
@@ -193,8 +216,8 @@ class Identity:
     @cached_property
     def _setup_name(self) -> str:
         """The notebook that Otter's first cell names, if it is not this assignment's."""
-        setup = _OTTER_SETUP.search(self._code)
-        return setup[1] if setup and setup[1].casefold() not in self._names else ""
+        name = self.document.setup_name
+        return "" if name.casefold() in self._names else name
 
 
 def _is_telling(line: str) -> bool:

@@ -3,13 +3,23 @@
 from ottermark.archives import MB
 
 FILE_BYTES = 100 * MB
+# This holds for the files that are searched for the work, and again for those put beside it.
 TOTAL_BYTES = 200 * MB
 FILES = 2_000
+# Zips that are too large to hold in memory are copied to the disk, up to this much in all.
+ZIP_IN_MEMORY_BYTES = 20 * MB
+ZIP_BYTES = 1_000 * MB
+ZIPS = 100
 # Entries of a zip, with the clutter that is never unpacked, such as a virtual environment.
 ZIP_ENTRIES = 50_000
 ZIP_DEPTH = 3
 # Notebooks and scripts, among which the one to grade is sought.
 DOCUMENTS = 500
+
+# A larger notebook is put in the working folder with its saved outputs cut to this many
+# characters in a text, and this many items in a list.
+WHOLE_NOTEBOOK_BYTES = 2 * MB
+SHORT_OUTPUT = 1_000
 
 SCRIPT_BYTES = 10 * MB
 CELLS = 10_000

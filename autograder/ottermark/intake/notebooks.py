@@ -1,6 +1,7 @@
 """Reading a notebook's JSON, in format 3 or 4. What grading does not need may be malformed."""
 
 import json
+import re
 from typing import Any
 
 from ottermark.errors import Unreadable
@@ -17,6 +18,8 @@ from ottermark.intake.document import (
 from ottermark.records.manifest import CellKind
 
 _KINDS: dict[str, CellKind] = {"code": "code", "markdown": "markdown", "heading": "markdown"}
+# What is left of a number, a word such as `null` or an escape, when the file ends within it.
+_BROKEN_OFF = re.compile(r"[\w.+\\-]{0,12}")
 
 
 def parse_notebook(name: str, text: str) -> Document:
@@ -57,7 +60,8 @@ def notebook_document(name: str, notebook: object) -> Document:
         cells=read,
         assignments=tuple(filter(None, claimed)),
         edition=as_text(ours.get("edition")),
-        questions=tuple(map(as_text, as_dict(otters.get("tests")))),
+        tests={as_text(name): test for name, test in as_dict(otters.get("tests")).items()},
+        saved=top,
     )
 
 
@@ -124,6 +128,17 @@ def _why_not_json(name: str, text: str, error: json.JSONDecodeError) -> str:
         return f"{name} holds Git's merge-conflict markers, from line {line}."
     if not text.lstrip().startswith("{"):
         return f"{name} is not a notebook or a Python script."
-    if error.msg.startswith("Unterminated") or "\n" not in text[error.pos :].rstrip("\0 \r\n"):
+    before, rest = text[: error.pos].rstrip(), text[error.pos :].rstrip("\0 \t\r\n")
+    if error.msg == "Extra data":
+        return f"{name} is damaged: more follows the end of its JSON, from line {error.lineno}."
+    if error.msg.startswith("Unterminated") or _BROKEN_OFF.fullmatch(rest):
         return f"{name} is cut short at line {error.lineno}, as by an unfinished save or upload."
+    # Python points at such a comma from version 3.13 on, and at the bracket before that.
+    if "trailing comma" in error.msg or (before.endswith(",") and rest.startswith(("]", "}"))):
+        comma = error.pos if "trailing comma" in error.msg else len(before) - 1
+        line, column = text.count("\n", 0, comma) + 1, comma - text.rfind("\n", 0, comma)
+        return (
+            f"{name} is damaged: its JSON has a comma before a closing bracket, at line {line}, "
+            f"column {column}. Delete that comma in a text editor."
+        )
     return f"{name} is damaged: its JSON breaks at line {error.lineno}, column {error.colno}."

@@ -1,6 +1,6 @@
 """Putting a submission together from the files that a student sent."""
 
-import re
+import json
 from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -9,15 +9,21 @@ from typing import Any
 from ottermark.errors import Unreadable
 from ottermark.intake.alignment import Alignment
 from ottermark.intake.choice import choose
-from ottermark.intake.files import SentFile, folders_above
+from ottermark.intake.files import SentFile
 from ottermark.intake.identity import Identity
 from ottermark.intake.notebooks import notebook_document
 from ottermark.intake.outputs import AnswerContent
 from ottermark.intake.places import find_places
-from ottermark.intake.search import HANDOUT_FOLDERS, Found, Search
+from ottermark.intake.search import Found, Search
+from ottermark.intake.working_folder import WorkingFolder
 from ottermark.intake.written import find_answer
 from ottermark.records.manifest import Manifest
 from ottermark.records.submission import Cell, Place, Submission
+
+_UNTOUCHED = (
+    "The file looks like the handout with no answer filled in, so it may be the wrong copy."
+)
+_LEFT_OUT = "A file that the student's code may use was left out; the student's notes name it."
 
 
 def read_submission(files: Sequence[SentFile], manifest: Manifest) -> Submission:
@@ -26,7 +32,7 @@ def read_submission(files: Sequence[SentFile], manifest: Manifest) -> Submission
         search = Search(manifest, stack)
         search.add(files)
         found, identity, notes = choose(search, manifest)
-        return _assemble(identity, manifest, _own_files(found, manifest), notes)
+        return _assemble(identity, manifest, WorkingFolder(found, manifest), notes)
 
 
 def submission_from_notebook(
@@ -36,43 +42,22 @@ def submission_from_notebook(
     identity = Identity(notebook_document(file_name, notebook), manifest)
     if identity.refusal:
         raise Unreadable(identity.refusal)
-    return _assemble(identity, manifest, {}, [])
-
-
-def is_read_by_tests(file_name: str, manifest: Manifest) -> bool:
-    """Whether a plain test may open or import the graded file, which Otter leaves beside it."""
-    stem = file_name.removesuffix(".py")
-    clue = re.compile("ipynb" if stem == file_name else rf"\b{re.escape(stem)}\b")
-    cases = (case for question in manifest.questions for case in question.cases)
-    return any(case.kind != "expect" and clue.search(case.source) for case in cases)
-
-
-def _own_files(found: Found, manifest: Manifest) -> dict[str, bytes]:
-    """The files in and below the document's folder, less any that the staff's would replace."""
-    prefix = found.file.name.removesuffix(found.file.base_name)
-    taken = {*manifest.files, found.file.base_name}
-    folders = {folder for name in manifest.files for folder in folders_above(name)}
-    files = {}
-    if (own := found.file.base_name) not in manifest.files and is_read_by_tests(own, manifest):
-        files[own] = found.file.read()
-    for file in found.neighbours:
-        name = file.name.removeprefix(prefix)
-        above = folders_above(name)
-        if not file.name.startswith(prefix) or HANDOUT_FOLDERS.intersection(above[:1]):
-            continue
-        if name not in taken and name not in folders and taken.isdisjoint(above):
-            files[name] = file.read()
-            taken.add(name)
-            folders.update(above)
-    return files
+    data = json.dumps(notebook, indent=1).encode()
+    found = Found(identity.document, SentFile(file_name, len(data), lambda: [data]), (), ())
+    return _assemble(identity, manifest, WorkingFolder(found, manifest), [])
 
 
 def _assemble(
-    identity: Identity, manifest: Manifest, files: dict[str, bytes], notes: list[str]
+    identity: Identity, manifest: Manifest, folder: WorkingFolder, notes: list[str]
 ) -> Submission:
-    document = identity.document
+    document, files = identity.document, folder.files
     alignment = Alignment(manifest.handout, document.cells)
-    notes = [*identity.notes(alignment), *notes]
+    remarks = list(identity.remarks(alignment))
+    # The work may all be in a module of the student's, which the handout imports.
+    if identity.seems_unanswered and not folder.has_own_code:
+        remarks.append((f"{document.name} seems to have no answer filled in.", _UNTOUCHED))
+    remarks += [(note, _LEFT_OUT if folder.lacks_needed else "") for note in folder.notes]
+    notes = [*(note for note, _ in remarks), *notes]
     if any("\ufffd" in cell.source for cell in document.cells if cell.kind == "code"):
         notes.append(f"Some characters in {document.name} are not UTF-8, and were read as \ufffd.")
     cells = [
@@ -102,7 +87,7 @@ def _assemble(
         answering.update(indices)
     kept = [i for i, cell in enumerate(document.cells) if not cell.skipped or i in answering]
     return Submission(
-        file_name=document.name,
+        file_name=folder.work_name,
         cells=tuple(cells[index] for index in kept),
         places={
             name: Place(bisect_left(kept, place.after), place.inferred)
@@ -114,4 +99,5 @@ def _assemble(
         },
         files=files,
         notes=tuple(notes),
+        doubts=tuple(dict.fromkeys(doubt for _, doubt in remarks if doubt)),
     )

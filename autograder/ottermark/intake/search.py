@@ -2,8 +2,11 @@
 
 import posixpath
 import re
+import tempfile
+from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -20,14 +23,11 @@ from ottermark.records.manifest import Manifest
 # The handout's own folders, which the grader never takes from a student.
 HANDOUT_FOLDERS = frozenset({"ottermark_checks", "tests"})
 
+_NAMED = (".ipynb", ".zip", ".py")
 # Browsers and editors add such endings to a notebook's name, or drop its own.
 _DISGUISES = frozenset({"", ".json", ".txt"})
 _ZIP_START = b"PK\x03\x04"
 _CODE_LINE = re.compile(r"^(?:import \w|from \S+ import |def \w|# In ?\[|# ?%%)", re.MULTILINE)
-
-
-class _Spent(Unreadable):
-    """A limit on the whole submission has been reached, so that the search must end."""
 
 
 class Found(Struct, frozen=True):
@@ -58,84 +58,88 @@ class Search:
         self.others: list[str] = []
         self._stack = stack
         self._staff_files = tuple(f"/{name}" for name in manifest.files)
-        self._files = self._bytes = self._entries = self._documents = self._script_bytes = 0
+        self._spent: Counter[str] = Counter()
 
     def add(
         self, files: Sequence[SentFile], around: Sequence[SentFile] = (), zips: tuple[str, ...] = ()
     ) -> None:
         files = without_clutter(files)
-        self._admit(files)
         neighbours = [*files, *around]
-        for file in files:
+        for file in sorted(files, key=likeliest_first):
             if f"/{file.name}".endswith(self._staff_files) and len(files) > 1:
                 continue
             try:
                 self._look_at(file, neighbours, zips)
-            except _Spent:
-                raise
             except (Unreadable, BadArchive) as error:
                 (self.script_failures if file.suffix == ".py" else self.failures).append(str(error))
 
-    def _admit(self, files: Sequence[SentFile]) -> None:
-        count, size = self._files + len(files), self._bytes + sum(file.size for file in files)
-        for file in files:
-            if file.hazard:
-                raise Unreadable(f"{file.name} {file.hazard}.")
-        if count > limits.FILES:
-            raise Unreadable(f"The submission holds more than the limit of {limits.FILES:,} files.")
-        if size > limits.TOTAL_BYTES:
-            raise Unreadable(
-                f"The submission unpacks to more than the limit of {limits.TOTAL_BYTES // MB} MB."
-            )
-        self._files, self._bytes = count, size
+    def _spend(self, file: SentFile, amount: int, limit: int, unit: str) -> None:
+        """Count towards a limit on the whole submission. What would pass it is not read."""
+        if self._spent[unit] + amount > limit:
+            shown = limit // MB if unit.startswith("MB") else limit
+            raise Unreadable(f"{file.name} passes the limit of {shown:,} {unit}.")
+        self._spent[unit] += amount
 
-    def _count_document(self, file: SentFile) -> None:
-        self._documents += 1
-        if self._documents > limits.DOCUMENTS:
-            raise _Spent(
-                f"The submission holds more than the limit of {limits.DOCUMENTS:,} notebooks "
-                "and scripts."
-            )
+    def _read(self, file: SentFile) -> bytes:
+        if not file.obstacle:
+            self._spend(file, file.size, limits.TOTAL_BYTES, "MB for the files that are searched")
+        return file.read()
 
     def _look_at(
         self, file: SentFile, neighbours: Sequence[SentFile], zips: tuple[str, ...]
     ) -> None:
         suffix = file.suffix
-        is_named = suffix in (".ipynb", ".py", ".zip")
         if suffix == ".py" and not HANDOUT_FOLDERS.isdisjoint(file.name.split("/")):
             return
-        if not is_named and suffix not in _DISGUISES and ".ipynb" not in file.base_name.lower():
-            self.others.append(file.name)
+        if suffix == ".zip" and file.size > limits.ZIP_IN_MEMORY_BYTES:
+            self._unpack(file, self._on_disk(file), neighbours, zips)
             return
-        data = file.read()
-        if suffix == ".zip" or (data.startswith(_ZIP_START) and suffix in (".ipynb", "")):
-            self._unpack(file, data, [other for other in neighbours if other is not file], zips)
-        elif is_named or b'"cell_type"' in data or file.name.lower().endswith(".py.txt"):
-            self._count_document(file)
+        is_named = suffix in _NAMED or file.name.lower().endswith(".py.txt")
+        data = b""
+        if is_named or ".ipynb" in file.base_name.lower():
+            data = self._read(file)
+        elif suffix in _DISGUISES:
+            # This is most likely data, which is no failure however large or unsafe it is.
+            with suppress(Unreadable):
+                data = self._read(file)
+        is_notebook = b'"cell_type"' in data
+        is_zip = suffix == ".zip" and bool(data) and (data.startswith(b"PK") or not is_notebook)
+        if is_zip or (data.startswith(_ZIP_START) and suffix in (".ipynb", "")):
+            self._unpack(file, data, neighbours, zips)
+        elif is_named or is_notebook:
+            self._spend(file, 1, limits.DOCUMENTS, "notebooks and scripts")
             self.found.append(Found(self._parse(file, data), file, neighbours, zips))
         else:
             self.others.append(file.name)
 
+    def _on_disk(self, file: SentFile) -> Path:
+        self._spend(file, file.size, limits.ZIP_BYTES, "MB for zips")
+        folder = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="ottermark-zip-"))
+        with (path := Path(folder, "sent.zip")).open("wb") as copy:
+            copy.writelines(file.pieces())
+        return path
+
     def _unpack(
-        self, file: SentFile, data: bytes, around: list[SentFile], zips: tuple[str, ...]
+        self,
+        file: SentFile,
+        source: bytes | Path,
+        neighbours: Sequence[SentFile],
+        zips: tuple[str, ...],
     ) -> None:
-        if not data.startswith(b"PK") and (b'"cell_type"' in data or not data):
-            self.found.append(Found(self._parse(file, data), file, around, zips))
-            return
         if len(zips) == limits.ZIP_DEPTH:
             raise Unreadable(
                 f"{file.name} is nested deeper than the limit of {limits.ZIP_DEPTH} zips."
             )
-        members = self._stack.enter_context(open_zip(data, file.name, limits.ZIP_ENTRIES))
-        self._entries += len(members)
-        if self._entries > limits.ZIP_ENTRIES:
-            raise _Spent(f"The zips list more than the limit of {limits.ZIP_ENTRIES:,} entries.")
+        # Each zip sees all that lies around it, so their number is limited too.
+        self._spend(file, 1, limits.ZIPS, "zips")
+        with ExitStack() as opened:
+            members = opened.enter_context(open_zip(source, file.name, limits.ZIP_ENTRIES))
+            self._spend(file, len(members), limits.ZIP_ENTRIES, "entries in zips")
+            self._stack.push(opened.pop_all())
         folder = posixpath.dirname(file.name)
         inside = [one.renamed(posixpath.join(folder, one.name)) for one in files_in(members)]
-        try:
-            self.add(inside, around, (*zips, file.base_name))
-        except Unreadable as error:
-            raise type(error)(f"{file.name} is refused. {error}") from error
+        around = [other for other in neighbours if other is not file]
+        self.add(inside, around, (*zips, file.base_name))
 
     def _parse(self, file: SentFile, data: bytes) -> Document:
         """Read a file as what it holds, whatever it is called."""
@@ -146,17 +150,19 @@ class Search:
         if kind := other_format(data, text):
             raise Unreadable(f"{name} is {kind}, not a notebook or script.")
         if _is_script(file, text):
-            self._script_bytes += len(data)
-            if self._script_bytes > limits.SCRIPT_BYTES:
-                raise _Spent(
-                    f"{name} passes the limit of {limits.SCRIPT_BYTES // MB} MB for scripts."
-                )
+            self._spend(file, len(data), limits.SCRIPT_BYTES, "MB for scripts")
             document = parse_script(name, text)
         else:
             document = parse_notebook(name, text)
         if not any(cell.source.strip() for cell in document.cells):
             raise Unreadable(f"{name} is empty: nothing is written in it.")
         return document
+
+
+def likeliest_first(file: SentFile) -> tuple[int, int]:
+    """An order in which the work is reached before other files have used up a limit."""
+    suffix = ".ipynb" if ".ipynb" in file.base_name.lower() else file.suffix
+    return _NAMED.index(suffix) if suffix in _NAMED else len(_NAMED), file.name.count("/")
 
 
 def _is_script(file: SentFile, text: str) -> bool:

@@ -13,6 +13,11 @@ def plain_lines(source: str) -> tuple[str, ...]:
     return tuple(filter(None, [line.strip("#*_ \t\xa0") for line in source.split("\n")]))
 
 
+def code_lines(code: str) -> list[str]:
+    """The lines of code, less their indents and comments."""
+    return [kept for line in code.split("\n") if (kept := line.partition("#")[0].strip())]
+
+
 def defined_names(code: str) -> set[str]:
     """The names that top-level statements bind. The code need not be valid."""
     return {

@@ -1,10 +1,10 @@
 """Finding the cells in which a student answered a written question."""
 
 from ottermark.intake.alignment import Alignment
+from ottermark.intake.placeholders import ANSWER_HERE
 from ottermark.records.manifest import WrittenQuestion
 
-_PLACEHOLDER = "Type your answer here, replacing this text."
-_OTTERS_LINES = frozenset({_PLACEHOLDER, "...", "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"})
+_OTTERS_LINES = frozenset({ANSWER_HERE, "...", "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"})
 
 
 def find_answer(

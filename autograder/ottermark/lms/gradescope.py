@@ -104,7 +104,7 @@ def _read_metadata(file: SentFile) -> dict[str, Any]:
     if file.hazard or file.size > _METADATA_BYTES:
         reason = file.hazard or f"is larger than the limit of {_METADATA_BYTES // MB:,} MB"
         raise OttermarkError(f"{_METADATA} {reason}.")
-    text = "\n".join(_without_results(decode(file.load())))
+    text = "\n".join(_without_results(decode(b"".join(file.pieces()))))
     try:
         depth = 0
         for event in yaml.parse(text, loader):
