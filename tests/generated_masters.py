@@ -52,6 +52,8 @@ def _write_master(rng, folder, seeded, doctests):
         "force_public_test_summary": False,
     }
     generate = {key: value for key, value in choices.items() if rng.random() < 0.35}
+    # A build's default for this key differs from Otter's on purpose.
+    generate.setdefault("show_hidden", False)
     settings = {
         "generate": generate | ({"seed": rng.randrange(99)} if seeded == "generators" else {}),
         "tests": {"ok_format": doctests, "files": rng.random() < 0.5},

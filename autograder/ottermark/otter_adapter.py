@@ -36,6 +36,7 @@ __all__ = ["is_ignore_cell"]
 # Under strip_solutions_from_all_cells, Otter leaves the second where it would put the first.
 ANSWER_TAGS = frozenset({solutions.ANSWER_CELL_TAG, solutions.SOLUTION_CELL_TAG})
 ANSWER_HERE = CellFactory.create_markdown_response_cell().source
+DEFAULT_POINTS = 1
 QUESTION_KEYS = ("name", "points", "manual", "check_cell", "export", "all_or_nothing")
 # Otter no longer uses a test's name, but masters from its earlier versions give one.
 TEST_KEYS = ("hidden", "name", "points", "success_message", "failure_message")
@@ -143,6 +144,12 @@ class _Tests(AssignmentTestsManager):  # type: ignore[misc]
             }
             test_case = replace(test_case, **messages)
         super()._add_test_case(question, test_case)
+
+    def determine_question_point_value(self, question: Any) -> Any:
+        """What the handout shows. Otter documents 1 as the default, but would print 0."""
+        if question.manual and question.points is None:
+            return DEFAULT_POINTS
+        return super().determine_question_point_value(question)
 
     def read_test(self, cell: NotebookNode, question: Any) -> None:
         try:

@@ -6,11 +6,12 @@ import nbformat
 import pytest
 
 import ottermark
-from masters import PREAMBLE, code, config, markdown, question, write_course, write_notebook
+from masters import PREAMBLE, code, config, markdown, question, raw, write_course, write_notebook
 from ottermark import otter_adapter
 from ottermark.building import verdict
 from ottermark.building.draft import draft
 from ottermark.course import find_masters
+from ottermark.intake import submission_from_notebook
 from ottermark.records.result import Result
 
 FORM, VALUE = "expect(x).number()", "# HIDDEN\nexpect(x).equals(3)"
@@ -51,9 +52,10 @@ def test_points_are_shared(tmp_path, tests, points, shares):
     ("cells", "note"),
     [
         (question("q2", "y = 1 # SOLUTION"), "earns no points"),
-        (question("q2", "y = 1", manual=True), "all of it is handed out"),
+        (question("q2", "y = 1", manual=True, points=1), "all of it is handed out"),
         (question("q2", "x = 3 # SOLUTION", VALUE, manual=True, points=1), "twice"),
         (question("q2", "x = 3 # SOLUTION", priced(1, VALUE), points=2), "worth 1, the sum"),
+        (question("q2", markdown("Yes."), manual=True), "so it is worth 1"),
         (config(solutions_pdf=True), "no PDF is made"),
     ],
 )
@@ -121,16 +123,62 @@ def test_what_is_no_python_notebook_is_named(tmp_path, name, text, message):
 
 @pytest.mark.parametrize("key", ["token", "course_id", "assignment_id"])
 @pytest.mark.parametrize("in_file", [False, True])
-def test_gradescopes_keys_are_refused_before_otter_sees_them(tmp_path, monkeypatch, key, in_file):
+def test_gradescopes_keys_are_dropped_before_otter_sees_them(tmp_path, monkeypatch, key, in_file):
     seen = []
-    monkeypatch.setattr(otter_adapter, "Assignment", lambda **_: seen.append("settings"))
-    monkeypatch.setattr(otter_adapter, "NotebookTransformer", lambda *_: seen.append("notebook"))
-    settings = {"generate": {key: "made-up"}}
+
+    def read_config(master, layers, real=otter_adapter.read_config):
+        seen.append(repr(layers))
+        return real(master, layers)
+
+    monkeypatch.setattr(otter_adapter, "read_config", read_config)
+    settings = {"generate": {key: "made-up", "seed": 4}}
     head = config(config_file="shared.yml") if in_file else config(**settings)
     master = write_course(tmp_path, head, QUESTION, files={"shared.yml": json.dumps(settings)})
-    with pytest.raises(ottermark.OttermarkError, match=f"PDF upload.*'{key}'") as raised:
-        drafted(master)
-    assert not seen and "made-up" not in str(raised.value)
+    made = drafted(master)
+    assert "seed" in seen[0] and "no PDF is uploaded" in made.notes[0]
+    assert "made-up" not in repr([seen, made.notes, made.config.otter_json, made.views.handout])
+
+
+@pytest.mark.parametrize(
+    ("generate", "written"),
+    [
+        (True, {"show_hidden": True}),
+        (False, {"show_hidden": True}),
+        ({"show_hidden": False}, {"show_hidden": False}),
+        ({"force_public_test_summary": False}, {"show_hidden": True}),
+    ],
+)
+def test_scores_are_shown_once_published_unless_the_master_says_no(tmp_path, generate, written):
+    made = drafted(write_course(tmp_path, config(generate=generate), QUESTION))
+    assert made.config.otter_json == written
+    assert made.manifest.otter.show_hidden == written["show_hidden"]
+
+
+@pytest.mark.parametrize(("settings", "points"), [({}, 1), ({"points": 0}, 0), ({"points": 3}, 3)])
+def test_a_written_question_is_worth_what_its_handout_says(tmp_path, settings, points):
+    written = question("why", markdown("Because."), manual=True, **settings)
+    manifest = drafted(write_course(tmp_path, config(show_question_points=True), written)).manifest
+    assert manifest.written[0].points == points
+    assert manifest.handout[manifest.written[0].start].source.endswith(f"_Points:_ {points}")
+
+
+@pytest.mark.parametrize("prompt_is_above", [False, True])
+def test_two_written_questions_of_one_name_keep_their_own_answers(tmp_path, prompt_is_above):
+    start, prompt, *rest = question("why", markdown("Because."), manual=True)
+    cells = [prompt, start, *rest] if prompt_is_above else [start, prompt, *rest]
+    made = drafted(write_course(tmp_path, cells, QUESTION, cells, raw("The end.")))
+    places = [cell for cell in made.views.handout.cells if "Type your answer" in cell.source]
+    places[0].source, places[1].source = "First.", "Second."
+    sent = submission_from_notebook(made.views.handout, made.manifest, "hw.ipynb")
+    answers = {name: [sent.cells[n].source for n in found] for name, found in sent.written.items()}
+    assert answers == {"why": ["First."], "why_2": ["Second."]}
+
+
+def test_a_library_that_only_a_support_file_imports_gets_a_note(tmp_path):
+    files = {"helper.py": "def fit():\n    import absent_one\n    import tqdm"}
+    made = drafted(write_course(tmp_path, config(files=["helper.py"]), QUESTION, files=files))
+    assert "A support file imports absent-one" in made.notes[0]
+    assert [each.partition("==")[0] for each in made.manifest.requirements] == ["tqdm"]
 
 
 def test_the_judge_gets_the_imports_that_its_checks_use(tmp_path):

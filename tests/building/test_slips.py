@@ -45,11 +45,19 @@ SLIPS = {
         4,
         "stand alone",
     ),
-    "ignore_warnings": (["# ignore warnings\nimport warnings", GOOD], 1, "Otter deletes"),
-    "ignore_heading": ([markdown("# Ignore friction"), GOOD], 1, "Otter deletes"),
+    "ignore_in_a_test": (changed(6, "# ignore the order\nx"), 7, "Otter deletes"),
     "ignore_misspelt": ([GOOD, "## Ignore\nx = 3"], 10, "would hand this cell out"),
     "ignore_never_ended": ([GOOD, "# BEGIN IGNORE\ny = 1"], 10, "'# END IGNORE'"),
     "question_key": (question("q1", ANSWER, CHECK, pionts=2), 1, "did you mean 'points'?"),
+    "question_key_shortened": (question("q1", ANSWER, CHECK, pts=2), 1, "mean 'points'?"),
+    "manual_misspelt": (question("q1", ANSWER, CHECK, Manual=True), 1, "mean 'manual'?"),
+    "question_hidden": (question("q1", ANSWER, CHECK, hidden=True), 1, "hide a whole question"),
+    "nothing_to_scale": (
+        [config(generate={"points_possible": 10}), question("q1", ANSWER, CHECK, points=0)],
+        1,
+        "every student would get 0",
+    ),
+    "threshold_in_percent": ([config(generate={"score_threshold": 70}), GOOD], 1, "such as 0.7"),
     "question_name_repeated": ([GOOD, question("Q1", ANSWER, CHECK)], 10, "cell 1 has already"),
     "question_without_name": (changed(0, raw("# BEGIN QUESTION\npoints: 1")), 1, "needs a name"),
     "question_name_is_a_path": (question("../q", ANSWER, CHECK), 1, "needs a name"),
@@ -113,11 +121,43 @@ SLIPS = {
     "file_is_the_master": ([config(files=["."]), GOOD], 1, "to the students"),
     "config_file_missing": ([config(config_file="gone.yml"), GOOD], 1, "no file 'gone.yml'"),
     "plugin": ([config(plugins=["a.B"]), GOOD], 1, "plugins"),
-    "plugin_call": ([GOOD, "# BEGIN PLUGIN\nplugin: a.B\n# END PLUGIN"], 10, "plugins"),
     "log": ([config(generate={"grade_from_log": True}), GOOD], 1, "from the log"),
+}
+WHY = question("why", markdown("Because."), manual=True, points=2)
+# What neither leaks nor changes a grade: the cells, and a part of the note.
+NOTED = {
+    "ignore_warnings": (["# ignore warnings\nimport warnings", GOOD], "Otter deletes"),
+    "ignore_heading": ([markdown("# Ignore friction"), GOOD], "Otter deletes"),
+    "key_that_otter_ignores": (question("q1", ANSWER, CHECK, check=False), "'check' is ignored"),
+    "key_beside_the_real_one": (question("q1", ANSWER, CHECK, points=1, point=2), "'points'?"),
+    "harmless_key_misspelt": (question("q1", ANSWER, CHECK, check_cel=True), "'check_cell'?"),
+    "message_misspelt": (changed(6, settings("failure_mesage: No") + "assert x == 3"), "mean"),
+    "pdf_key_misspelt": ([config(export_cell={"filterng": False}), GOOD], "'filtering'?"),
+    "written_name_repeated": ([GOOD, WHY, WHY], "this one is why_2"),
+    "written_name_of_a_later_question": (
+        [question("q1", markdown("Yes."), manual=True, points=2), GOOD],
+        "this one is q1_2",
+    ),
+    "plugin_call": ([GOOD, "# BEGIN PLUGIN\nplugin: a.B\n# END PLUGIN"], "runs none"),
+    "unpaid_test_fails": (
+        question("q1", ANSWER, CHECK, settings("points: 0") + "assert x == 4"),
+        "solution fails this check",
+    ),
+    "one_argument_blanked": (changed(3, "x = round(\n  number=3, # SOLUTION\n)"), "only part"),
+    "requirement_not_installed": ([config(requirements=["absent-one"]), GOOD], "lists absent-one"),
+    "requirement_unreadable": ([config(requirements=["-e ."]), GOOD], "It is left out"),
+    "pdf_upload": ([config(generate={"course_id": 1}), GOOD], "no PDF is uploaded"),
+    "no_question": (["y = 1"], "no question"),
 }
 # What only looks like a slip.
 SOUND = {
+    "name_with_brackets": question("1(a): why?", ANSWER, CHECK),
+    "name_is_a_number": question(1.2, ANSWER, CHECK),
+    "marker_in_a_model_answer": [
+        GOOD,
+        question("why", markdown("# BEGIN SOLUTION\nx = 3\n# END SOLUTION"), manual=True, points=1),
+    ],
+    "import_of_colabs": ["from google.colab import drive", GOOD],
     "quoted_marker": [markdown("Staff write:\n```\n# BEGIN SOLUTION\n```"), GOOD],
     "comment_for_students": ["# SOLUTION GOES HERE\n# Solutions vary.", GOOD],
     "statement_in_a_block": changed(
@@ -147,27 +187,35 @@ def course(tmp_path_factory):
     folder = tmp_path_factory.mktemp("slips")
     (folder / "solutions").mkdir()
     (folder / "solutions" / "__init__.py").write_text("def is_three(x): return x == 3")
-    masters = [
-        write_notebook(folder / name / f"{name}.ipynb", *cells)
-        for name, cells in ({name: slip[0] for name, slip in SLIPS.items()} | SOUND).items()
-    ]
+    every = {name: each[0] for name, each in (SLIPS | NOTED).items()} | SOUND
+    masters = [write_notebook(folder / name / f"{name}.ipynb", *every[name]) for name in every]
+    notes = {}
     with pytest.raises(ottermark.OttermarkError) as raised:
-        ottermark.build(masters, folder / "dist")
+        ottermark.build(
+            masters, folder / "dist", on_built=lambda b: notes.update({b.name: b.notes})
+        )
     parts = re.split(r"^\S*/(\w+)\.ipynb was not built:\n", str(raised.value), flags=re.MULTILINE)
-    return folder / "dist", dict(zip(parts[1::2], parts[2::2], strict=True))
+    return folder / "dist", dict(zip(parts[1::2], parts[2::2], strict=True)), notes
 
 
 @pytest.mark.parametrize("name", SLIPS)
 def test_a_slip_stops_the_build_and_names_its_cell(course, name):
-    dist, problems = course
+    dist, problems, _ = course
     _, number, words = SLIPS[name]
     assert problems[name].startswith(f"  cell {number} (")
     assert words in problems[name]
     assert not (dist / name).exists()
 
 
-@pytest.mark.parametrize("name", SOUND)
+@pytest.mark.parametrize("name", NOTED)
+def test_a_harmless_slip_gets_a_note(course, name):
+    _, problems, notes = course
+    assert problems.get(name) is None
+    assert NOTED[name][1] in "\n".join(notes[name])
+
+
+@pytest.mark.parametrize("name", [*NOTED, *SOUND])
 def test_a_sound_master_is_built_beside_them(course, name):
-    dist, problems = course
+    dist, problems, _ = course
     assert problems.get(name) is None
     assert "x = 3" not in (dist / name / "student" / f"{name}.ipynb").read_text()

@@ -156,19 +156,34 @@ def test_a_file_as_editors_save_it_with_includes_and_indexes(tmp_path):
     assert environment.pinned([], [], listed)["requirements.txt"].splitlines()[0] == index
 
 
+def test_a_missing_requirements_file_is_named():
+    with pytest.raises(OttermarkError, match="there is no requirements file 'numpy'"):
+        files_for("numpy")
+
+
 @pytest.mark.parametrize(
-    ("entry", "told"),
+    ("line", "told", "added"),
     [
-        ("numpy", "there is no requirements file 'numpy'"),
-        (["numpy pandas"], "'numpy pandas' does not name one library"),
-        (["-e ."], "'.' does not name one library"),
-        (["not-installed"], "pip install not-installed"),
-        ([REPOSITORY], f"pip install {REPOSITORY}"),
+        ("numpy pandas", "'numpy pandas' in the ASSIGNMENT CONFIG does not name one", set()),
+        ("-e .", "'-e .' in the ASSIGNMENT CONFIG does not name one", set()),
+        ("not-installed>=2", "'not-installed>=2'", {"not-installed>=2"}),
+        (REPOSITORY, REPOSITORY, {f"course-tools @ {REPOSITORY}"}),
     ],
 )
-def test_what_cannot_be_pinned_is_named(entry, told):
-    with pytest.raises(OttermarkError, match=re.escape(told)):
-        files_for(entry)
+def test_what_cannot_be_pinned_gets_a_note(line, told, added):
+    (note,) = environment.notes([], read_listed([line], Path()))
+    assert told in note
+    assert set(files_for([line])["requirements"]) - set(files_for([])["requirements"]) == added
+
+
+def test_a_missing_library_that_is_imported_is_named_with_its_address():
+    with pytest.raises(OttermarkError, match=f"pip install .*{re.escape(REPOSITORY)}"):
+        environment.needed(["course_tools"], read_listed([REPOSITORY], Path()))
+
+
+def test_what_only_another_machine_had_is_not_installed():
+    lines = ["_libgcc_mutex=0.1=main", "libgomp=9.3.0=h28_17", "absent @ file:///croot/work"]
+    assert files_for(lines) == files_for([])
 
 
 def test_a_build_on_a_mac_still_installs_what_linux_needs(monkeypatch):
@@ -200,10 +215,12 @@ def test_a_library_from_a_repository_is_pinned_to_its_commit(install):
 
 
 @pytest.mark.parametrize("address", ["file:///home/staff/tools", "ssh://git@example.org/tools"])
-def test_a_library_that_gradescope_cannot_reach_stops_the_build(install, address):
+def test_a_library_that_gradescope_cannot_reach_is_left_out_with_a_note(install, address):
     install("course-tools", origin={"url": address})
-    with pytest.raises(OttermarkError, match="Gradescope cannot reach"):
-        files_for(["course-tools"])
+    listed, files = read_listed(["course-tools"], Path()), files_for(["course-tools"])
+    assert "Gradescope cannot reach" in next(environment.notes([], listed))
+    assert environment.needed([], listed) == ()
+    assert [name for name, lines in files.items() if "course-tools" in str(lines)] == ["excluded"]
 
 
 def test_imports_are_traced_to_their_libraries():

@@ -68,13 +68,13 @@ def grade(root, *files, metadata=None):
     return layout.results(root)
 
 
-def test_by_default_students_see_only_public_checks_and_staff_see_the_rest(built, root, tmp_path):
+def test_by_default_students_see_only_public_checks_until_publication(built, root, tmp_path):
     found = grade(root, attempt(built, tmp_path, {SECOND: "second = 5", "Because": "As <b>"}))
     assert scores(found) == {"q1": 1, "q2": 0, "q3": 4}
     assert found["score"] == 5
     assert {test["name"]: test["visibility"] for test in found["tests"]} == {
         "Public Tests": "visible",
-        **dict.fromkeys(["q1", "q2", "q3", "why (written)"], "hidden"),
+        **dict.fromkeys(["q1", "q2", "q3", "why (written)"], "after_published"),
     }
     assert "Count again." in entry(found, "q2")["output"]
     assert "Count again." not in seen_by_student(found)
@@ -84,10 +84,11 @@ def test_by_default_students_see_only_public_checks_and_staff_see_the_rest(built
 
 
 def test_otters_visibility_settings_and_the_late_rule(built, root, tmp_path):
-    configure(root, {"show_hidden": True, "show_stdout": True})
+    configure(root, {"show_hidden": False, "show_stdout": True})
     late = {"created_at": "2027-02-06T07:00:01+00:00"}
     found = grade(root, attempt(built, tmp_path), metadata=late)
-    assert entry(found, "q2")["visibility"] == found["stdout_visibility"] == "after_published"
+    assert entry(found, "q2")["visibility"] == "hidden"
+    assert found["stdout_visibility"] == "after_published"
     assert found["score"] == 6
     assert "1 day late" in found["output"]
 

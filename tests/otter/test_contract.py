@@ -46,9 +46,9 @@ def test_the_version_and_the_keys_are_those_that_we_know():
 
 def test_each_grading_key_is_honoured_refused_or_known_to_be_harmless():
     harmless = """
-        autograder_dir debug filtering log_level logo miniconda_path otter_run pagebreaks pdf
-        pdf_via_html print_score print_summary serialized_variables
-        submit_blank_pdf_on_export_failure use_submission_pdf warn_missing_pdf zips
+        assignment_id autograder_dir course_id debug filtering log_level logo miniconda_path
+        otter_run pagebreaks pdf pdf_via_html print_score print_summary serialized_variables
+        submit_blank_pdf_on_export_failure token use_submission_pdf warn_missing_pdf zips
     """
     ours = {*OtterConfig.__struct_fields__, *otter_config._REFUSED, "lang", *harmless.split()}
     assert ours == set(otter_adapter.INNER_KEYS["generate"])

@@ -30,11 +30,18 @@ def write_class(folder, *first_cells):
         ({"others": {"tests/q2.R": ""}}, "in R"),
         ({"config": {"grade_from_log": True}}, "grading from the log"),
         ({"config": {"plugins": ["a.B"]}}, "Otter's plugins"),
-        ({"config": {"token": "made-up"}}, "PDF upload"),
-        ({"config": {"course_id": 1, "assignment_id": 2}}, "PDF upload"),
+        ({"others": {"requirements.txt": "a b"}}, r"hw\.zip .*'a b' in requirements\.txt"),
+        ({"others": environment("a b")}, r"hw\.zip .*'a b' in environment\.yml"),
+        (
+            {"tests": {"q1": doctests("q1", ">>> 1", points=0)}, "config": {"points_possible": 10}},
+            "every student would get 0",
+        ),
         ({"config": {"seed": "one"}}, r"not valid.*seed"),
-        ({"others": {"otter_config.json": "{"}}, "cannot be read"),
-        ({"others": {"environment.yml": "dependencies: 3"}}, "cannot be read"),
+        ({"others": {"otter_config.json": "{"}}, r"otter_config\.json of .* cannot be read"),
+        (
+            {"others": {"environment.yml": "dependencies: 3"}},
+            r"environment\.yml of .* cannot be read",
+        ),
         ({"tests": {}}, "holds no tests"),
         ({"tests": {"q1": "test = {}"}}, r"tests/q1.py cannot be read.*OK_FORMAT"),
         ({"tests": {"q1": FUNCTIONS + "a = test_case()(lambda: 1)"}}, "top-level def"),
@@ -48,6 +55,39 @@ def test_what_cannot_be_graded_as_otter_would_is_refused(tmp_path, parts, messag
     with pytest.raises(ottermark.OttermarkError, match=message):
         ottermark.grade(bundle, write_class(tmp_path, ""), tmp_path / "graded")
     assert not (tmp_path / "graded" / "grades.csv").exists()
+
+
+EXPORT = "# platform: linux-64\n_libgcc_mutex=0.1=main\nxz=5.2.5=h7b_0\nseaborn=0.11=py_0\n"
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"others": {"requirements.txt": EXPORT} | environment("-r file:requirements.txt")},
+        {"others": {"requirements.txt": EXPORT.replace("\n", "\r\n").encode("utf-16")}},
+        {"others": {"requirements.txt": "@EXPLICIT\nhttps://example.org/xz-5.2-0.tar.bz2#0a"}},
+        {"others": {"requirements.txt": "absent-one @ file:///croot/absent_1/work"}},
+        {"others": environment(conda=["_libgcc_mutex=0.1=main", "plotly=5.1=py_0"])},
+        {"config": {"token": "made-up", "course_id": 1, "assignment_id": 2}},
+    ],
+)
+def test_what_bears_on_no_score_does_not_stop_grading(tmp_path, parts):
+    with (
+        open_bundle(write_bundle(tmp_path / "hw.zip", TESTS, **parts)) as bundle,
+        open_download(write_class(tmp_path, ""), bundle.manifest) as download,
+    ):
+        require_imported(bundle, download.entries)
+        assert bundle.manifest.possible == 1
+
+
+@pytest.mark.parametrize("path", ["'hw.ipynb'", "glob.glob('*.ipynb')[0]"])
+def test_a_support_file_finds_the_notebook_whatever_it_was_sent_as(tmp_path, path):
+    helper = f"import glob, json\nCELLS = len(json.load(open({path}))['cells'])"
+    tests = {"q1": doctests("q1", ">>> import helper\n>>> helper.CELLS\n2")}
+    bundle = write_bundle(tmp_path / "hw.zip", tests, others={"files/helper.py": helper})
+    cells = ["import otter\ngrader = otter.Notebook('hw.ipynb')", "grader.check('q1')"]
+    work = {"student": write_notebook(tmp_path / "hw-1.ipynb", *cells)}
+    assert scores(our_results(bundle, work, tmp_path)["student"]) == {"q1": 1}
 
 
 def test_a_library_that_only_the_class_imports_stops_the_run(tmp_path):

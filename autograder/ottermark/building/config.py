@@ -30,6 +30,7 @@ class Config:
         written = [cell.settings() for cell in cells]
         try:
             layers = [layer for settings in written for layer in self._layers(settings)]
+            uploads = [_drop_upload_keys(layer) for layer in layers]
             for layer in layers:
                 _refuse_unsupported(layer)
             self.assignment = assignment = otter_adapter.read_config(master.path, layers)
@@ -44,6 +45,12 @@ class Config:
         self.notes = [
             f"'{key}' is not used: {why}." for key, why in _UNUSED.items() if assignment[key]
         ]
+        if any(uploads):
+            self.notes.append(
+                "'token', 'course_id' and 'assignment_id' are not used, and are left out of the "
+                "bundle: no PDF is uploaded to Gradescope. Mark written answers with "
+                "'ottermark mark'."
+            )
         # Neither of these can read tests from the notebook's own file.
         assignment.tests.files |= bool(assignment.tests.url_prefix) or assignment.runs_on == "colab"
         exports = [layer.get("export_cell") for layer in layers]
@@ -63,6 +70,11 @@ class Config:
     def _otter_json(self) -> dict[str, Any]:
         assignment = self.assignment
         config = dict(assignment.generate.get_user_config()) if assignment.generate else {}
+        if "show_hidden" not in config:
+            # Otherwise students would never see their scores. Otter heeds the second key only
+            # beside the first, so it must not now take the public results away.
+            config["show_hidden"] = True
+            config.pop("force_public_test_summary", None)
         if assignment.name:
             config["assignment_name"] = assignment.name
         if assignment.seed and assignment.seed.variable:
@@ -90,8 +102,15 @@ class Config:
         return files
 
 
+def _drop_upload_keys(settings: dict[str, Any]) -> bool:
+    """Whether any was set. This comes first, so that Otter is never given a Gradescope token."""
+    if not isinstance(generate := settings.get("generate"), dict):
+        return False
+    dropped = [generate.pop(key, None) for key in ("token", "course_id", "assignment_id")]
+    return any(dropped)
+
+
 def _refuse_unsupported(settings: dict[str, Any]) -> None:
-    """This comes first, so that Otter is never given a Gradescope token."""
     if isinstance(generate := settings.get("generate"), dict):
         read_otter_config(generate)
     read_otter_config({"plugins": settings.get("plugins")})

@@ -1,6 +1,5 @@
 """A master made ready to be graded, before anything is known to be right with it."""
 
-import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import chdir
@@ -22,7 +21,6 @@ from ottermark.checks.running import JudgeNames
 from ottermark.course import find_solutions, importing_from
 from ottermark.errors import OttermarkError
 from ottermark.intake import submission_from_notebook
-from ottermark.intake.reading import is_read_by_tests
 from ottermark.libraries import imports
 from ottermark.records.manifest import FORMAT, Case, Manifest, Question
 from ottermark.records.settings import find_course, read_settings
@@ -40,6 +38,7 @@ class Draft:
     manifest: Manifest
     solution: Submission
     blank: Submission
+    notes: tuple[str, ...]
 
 
 def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Draft:
@@ -47,12 +46,10 @@ def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Dra
     root = root.resolve()
     master = read_master(path, notebook or read_notebook(path))
     config = Config(master)
-    stop_at(
-        slips.find_slips(master, strips_everywhere=config.assignment.strip_solutions_from_all_cells)
-    )
+    everywhere = config.assignment.strip_solutions_from_all_cells
+    found = list(slips.find_slips(master, strips_everywhere=everywhere))
+    stop_at(slip for slip in found if isinstance(slip, OttermarkError))
     views = Views(master, config)
-    if not views.questions and not views.written:
-        raise OttermarkError("It has no question with tests, and none to be marked by hand.")
     if config.assignment.seed_required and config.otter.seed is None:
         seeded = next(cell for cell in master.kept() if "# SEED" in cell.source)
         raise seeded.error("a line ends in '# SEED', but the ASSIGNMENT CONFIG sets no seed.")
@@ -76,13 +73,13 @@ def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Dra
         )
 
     code = code_of(views.solution)
-    sources = [*code, preamble, *checks, *_python_files(root)]
-    packages = {name for source in sources for name in imports.packages_in(source, optional=False)}
-    libraries = [name for name in packages if imports.is_library(name, path.parent)]
+    needed = _libraries([*code, preamble, *checks, *_python_files(root / "solutions")], path)
+    # Much of a support file may never run, and the solution's run shows whether this part does.
+    perhaps = _libraries(_python_files(root / FILES), path) - needed
     manifest = Manifest(
         format=FORMAT,
         name=master.name,
-        requirements=environment.needed(libraries, config.requirements),
+        requirements=environment.needed(needed, config.requirements, perhaps),
         questions=_with_frozen_checks(views, preamble, root),
         written=views.written,
         handout=views.handout_cells,
@@ -93,15 +90,21 @@ def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Dra
         otter=config.otter,
         settings=read_settings(find_course(path), master.name),
     )
+    if problem := manifest.unattainable:
+        raise master.marked("assignment config")[0].error(problem)
     write_manifest(root, manifest)
     for view in (views.handout, views.solution):
         view.metadata["ottermark"] = {"name": manifest.name, "edition": manifest.edition}
     solution = submission_from_notebook(views.solution, manifest, path.name)
     own_files = {name: file.read_bytes() for name, file in config.made_by_students.items()}
-    if is_read_by_tests(path.name, manifest):
-        own_files[path.name] = json.dumps(views.solution).encode()
+    solution = replace(solution, files=own_files | solution.files)
     blank = submission_from_notebook(views.handout, manifest, path.name)
-    return Draft(master, config, views, root, manifest, replace(solution, files=own_files), blank)
+    notes = (
+        *(slip for slip in found if isinstance(slip, str)),
+        *config.notes,
+        *environment.notes(needed, config.requirements, perhaps),
+    )
+    return Draft(master, config, views, root, manifest, solution, blank, notes)
 
 
 def stop_at(problems: Iterable[OttermarkError]) -> None:
@@ -113,6 +116,11 @@ def copy_files(files: Mapping[str, Path], folder: Path) -> None:
     for name, path in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, folder / name)
+
+
+def _libraries(sources: Iterable[str], master: Path) -> set[str]:
+    packages = {name for source in sources for name in imports.required_by(source)}
+    return {name for name in packages if imports.is_library(name, master.parent)}
 
 
 def _python_files(root: Path) -> Iterator[str]:

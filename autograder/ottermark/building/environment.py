@@ -28,20 +28,27 @@ _GRADESCOPE = {
 }
 
 
-def needed(packages: Iterable[str], listed: Listed) -> tuple[str, ...]:
-    """The pinned distributions behind these imports and the master's ``requirements``."""
-    here = [each for each in _wanted(listed) if not each.marker or each.marker.evaluate()]
-    for each in here:
-        if each.url and not find_library(each.name):
+def needed(packages: Iterable[str], listed: Listed, perhaps: Iterable[str] = ()) -> tuple[str, ...]:
+    """The pinned distributions that grading needs.
+
+    Those behind ``packages`` must be installed. Those behind the imports in ``perhaps``, and the
+    master's ``requirements``, count if they are.
+    """
+    imported = {name for package in packages for name in _providers(package)}.difference(_NEVER)
+    for each in _wanted(listed):
+        if each.url and _name(each) in imported and not find_library(each.name):
             raise OttermarkError(
                 f"The master requires {each.name}, which this Python lacks; run: "
                 + install_command([each.url])
             )
-    names = {_name(each) for each in here}
-    names |= {name for package in packages for name in _providers(package)}
-    wanted = sorted(names.difference(_NEVER))
-    require_libraries(wanted)
-    return tuple(f"{name}=={_public(metadata.version(name))}" for name in wanted)
+    require_libraries(sorted(imported))
+    names = {_name(each) for each in _wanted(listed) if not each.marker or each.marker.evaluate()}
+    names |= {name for package in perhaps for name in _providers(package)}
+    return tuple(
+        f"{name}=={_public(installed.version)}"
+        for name in sorted((imported | names).difference(_NEVER))
+        if (installed := find_library(name)) and _pin(installed)
+    )
 
 
 def pinned(requirements: Iterable[str], optional: Iterable[str], listed: Listed) -> dict[str, str]:
@@ -56,10 +63,13 @@ def pinned(requirements: Iterable[str], optional: Iterable[str], listed: Listed)
     direct += [*_parse(requirements), *_wanted(listed)]
     extras: dict[str, set[str]] = {}
     pins = dict(_closure(direct))
+    # An index may hold a stranger's library under the name of one that is only on this machine.
+    excluded = [*_NEVER, *sorted(name for name, pin in pins.items() if not pin)]
+    pins = {name: pin for name, pin in pins.items() if pin}
     for each in direct:
-        if _name(each) not in _NEVER:
+        if _name(each) not in excluded:
             extras.setdefault(_name(each), set()).update(each.extras)
-            # Without a pin it is needed on Linux, and we are not there.
+            # Without a pin it is not installed here, and Gradescope gets it as it was asked for.
             pins.setdefault(_name(each), f" @ {each.url}" if each.url else str(each.specifier))
     lines = [
         f"{name}[{','.join(sorted(more))}]{pins[name]}" if more else name + pins[name]
@@ -68,23 +78,49 @@ def pinned(requirements: Iterable[str], optional: Iterable[str], listed: Listed)
     files = {
         "requirements.txt": [*listed.indexes, *lines],
         "constraints.txt": [name + pins[name] for name in sorted(pins.keys() - extras.keys())],
-        "excluded.txt": list(_NEVER),
+        "excluded.txt": excluded,
     }
     return {name: "".join(f"{line}\n" for line in lines) for name, lines in files.items()}
 
 
-def notes(listed: Listed) -> Iterator[str]:
-    for each in _wanted(listed):
+def notes(packages: Iterable[str], listed: Listed, perhaps: Iterable[str] = ()) -> Iterator[str]:
+    """What the author should know of the libraries. The arguments are those of ``needed``."""
+    yield from (f"{problem} It is left out." for problem in listed.unread)
+    wanted = list(_wanted(listed))
+    absent = [each for each in wanted if not find_library(each.name)]
+    if lacking := [each for each in absent if not each.marker or each.marker.evaluate()]:
+        yield (
+            f"The master lists {', '.join(each.name for each in lacking)}, which this Python lacks "
+            "and the solution does not import. That is installed on Gradescope, unchecked. If "
+            "students may use it and you grade here, run: "
+            + install_command(each.url or f"{each.name}{each.specifier}" for each in lacking)
+        )
+    optional = {name for package in perhaps for name in _providers(package)}
+    unlisted = optional.difference(map(_name, absent), _NEVER)
+    if missing := sorted(name for name in unlisted if not find_library(name)):
+        yield (
+            f"A support file imports {', '.join(missing)}, which this Python lacks and the bundle "
+            f"leaves out. If students' code may reach that import, run: {install_command(missing)}"
+        )
+    for each in wanted:
         installed = find_library(each.name)
         if installed and not each.specifier.contains(_public(installed.version), prereleases=True):
             yield (
                 f"The master requires {each.name}{each.specifier}, but the bundle pins "
                 f"{installed.version}, on which the solution was checked."
             )
+    imported = optional.union(*map(_providers, packages))
+    for name, pin in dict(_closure([*wanted, *_parse(sorted(imported))])).items():
+        if not pin:
+            yield (
+                f"{name} is installed from a place that Gradescope cannot reach, so the bundle "
+                "leaves it out. To use it there, install it from an index or an https address, or "
+                "list its modules under 'files'."
+            )
 
 
 def _wanted(listed: Listed) -> Iterator[Requirement]:
-    for each in listed.libraries:
+    for each in (*listed.libraries, *(one for one in listed.exported if find_library(one.name))):
         if _applies(each, "") and _name(each) not in (*_NEVER, *TOOLS):
             yield Requirement(KNOWN_AS[each.name]) if each.name in KNOWN_AS else each
 
@@ -99,23 +135,21 @@ def _closure(requirements: Iterable[Requirement]) -> Iterator[tuple[str, str]]:
         if name in _NEVER or key in seen or (installed := find_library(name)) is None:
             continue
         seen.add(key)
-        yield name, _pin(name, installed)
+        yield name, _pin(installed)
         for each in _parse(installed.requires):
             if any(_applies(each, extra) for extra in ("", *requirement.extras)):
                 waiting.append(each)
 
 
-def _pin(name: str, installed: metadata.Distribution) -> str:
+def _pin(installed: metadata.Distribution) -> str:
+    """What follows its name in a requirement, or nothing if Gradescope could not fetch it."""
     origin = json.loads(installed.read_text("direct_url.json") or "{}")
     # Conda's packages record the folder that they were built in, but are published too.
     if not origin or "conda" in (installed.read_text("INSTALLER") or ""):
         return f"=={_public(installed.version)}"
     address = origin["url"]
     if not address.startswith(("http://", "https://")):
-        raise OttermarkError(
-            f"The library {name} is installed from {address}, which Gradescope cannot reach: "
-            "install it from an index or an https address, or list its modules under 'files'."
-        )
+        return ""
     if source := origin.get("vcs_info"):
         address = f"{source['vcs']}+{address}@{source['commit_id']}"
     if folder := origin.get("subdirectory"):

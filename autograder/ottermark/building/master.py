@@ -1,8 +1,9 @@
 """Reads a master: its cells, and the question and block in which each one stands."""
 
+import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -44,10 +45,13 @@ class MasterCell:
         return str(self.node.cell_type)
 
     def error(self, problem: str) -> OttermarkError:
+        return OttermarkError(self.note(problem))
+
+    def note(self, problem: str) -> str:
         first = next((line.strip() for line in self.source.splitlines() if line.strip()), "")
         start = first if len(first) <= 40 else first[:39] + "…"
         question = f"question {self.question}, " if self.question else ""
-        return OttermarkError(f'cell {self.number} ({question}starting "{start}"): {problem}')
+        return f'cell {self.number} ({question}starting "{start}"): {problem}'
 
     def settings(self, text: str | None = None) -> dict[str, Any]:
         """The YAML in this cell, or in a part of it."""
@@ -91,7 +95,29 @@ class Master:
 
 def read_master(path: Path, notebook: dict[str, Any]) -> Master:
     node = nbformat.v4.to_notebook_json(notebook)
-    return Master(path, node, list(_walk(node)))
+    return Master(path, node, _with_own_names(list(_walk(node))))
+
+
+def _with_own_names(cells: list[MasterCell]) -> list[MasterCell]:
+    """Number each question that has no tests and another's name, so that it is marked apart."""
+    starts = [n for n, cell in enumerate(cells) if cell.marker == "begin question"]
+    ends = [n + 1 for n, cell in enumerate(cells) if cell.marker == "end question"]
+    spans = [slice(*pair) for pair in zip(starts, ends, strict=True)]
+    untested = [span for span in spans if not any(map(_is_test, cells[span]))]
+    names = {cells[start].question.casefold() for start in starts}
+    taken = {cells[span.start].question.casefold() for span in spans if span not in untested}
+    for span in untested:
+        name = cells[span.start].question
+        if name and name.casefold() in taken:
+            numbered = (f"{name}_{number}" for number in itertools.count(2))
+            name = next(each for each in numbered if each.casefold() not in names | taken)
+            cells[span] = [replace(cell, question=name) for cell in cells[span]]
+        taken.add(name.casefold())
+    return cells
+
+
+def _is_test(cell: MasterCell) -> bool:
+    return cell.block == "tests" and not cell.marker and not cell.ignored
 
 
 def _pieces(notebook: NotebookNode) -> Iterator[MasterCell]:
@@ -112,13 +138,13 @@ def _walk(notebook: NotebookNode) -> Iterator[MasterCell]:
     for piece in _pieces(notebook):
         ignored = otter_adapter.is_ignore_cell(piece.node)
         marker = otter_adapter.marker_of(piece.node)
-        if not marker and not ignored:
-            _require_no_stray_marker(piece)
         side, _, block = marker.partition(" ")
         inside = opened[-1] if opened else piece
+        if not marker and not ignored and not _is_withheld(piece, inside.block):
+            _require_no_stray_marker(piece)
         question = inside.question
         if marker == "begin question" and not opened:
-            question = str(piece.settings().get("name") or "")
+            question = "" if (name := piece.settings().get("name")) is None else str(name)
         cell = MasterCell(
             piece.number,
             piece.node,
@@ -133,6 +159,12 @@ def _walk(notebook: NotebookNode) -> Iterator[MasterCell]:
         yield cell
     if opened:
         raise opened[-1].error(_unclosed(opened[-1]))
+
+
+def _is_withheld(cell: MasterCell, block: str) -> bool:
+    """Whether this is a model answer, which Otter removes whatever it says."""
+    included = "otter_include" in cell.node.metadata.get("tags", ())
+    return block == "solution" and cell.kind == "markdown" and not included
 
 
 def _require_no_stray_marker(cell: MasterCell) -> None:

@@ -1,12 +1,16 @@
-"""Authors' slips that Otter lets pass, and that would ship an answer or lose a question."""
+"""Authors' slips that Otter lets pass.
+
+One that would leak an answer or change a grade is an error, and any other is a note.
+"""
 
 import ast
 import difflib
 import io
 import re
 import tokenize
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from ottermark import otter_adapter
 from ottermark.building.master import Master, MasterCell
@@ -31,18 +35,27 @@ _NEAR_MARK = re.compile(
     r"\S\s*#\s*solution\s*$|^\s*#\s*(begin|end)\s*solution( no prompt)?\s*$", re.IGNORECASE
 )
 _IN_PROSE = re.compile(r"(^|\s)# ?SOLUTION[ \t]*$", re.MULTILINE)
-_QUESTION_NAME = re.compile(r"\w[\w .-]{0,99}")
+# A question's name becomes a file's, and stands between quotation marks in the handout.
+_QUESTION_NAME = re.compile(r"""\w[^/\\"']{0,99}""")
+# To lose one of these keys changes a score, or shows students what was to be hidden.
+_DECISIVE_KEYS = """
+    all_or_nothing autograder_value hidden manual ok_format points points_possible score_threshold
+    seed seed_variable show_hidden student_value variable
+""".split()  # noqa: SIM905
+_SHORT_FOR = {"hide": "hidden", "pts": "points"}
 _NOT_A_TOKEN = (tokenize.COMMENT, tokenize.NL, tokenize.INDENT, tokenize.DEDENT)
 
+Slip = OttermarkError | str
 
-def find_slips(master: Master, *, strips_everywhere: bool) -> Iterator[OttermarkError]:
+
+def find_slips(master: Master, *, strips_everywhere: bool) -> Iterator[Slip]:
     yield from _question_slips(master)
     for cell in master.marked("assignment config"):
         yield from _misspelt_inner_keys(cell)
     for cell in master.cells:
         if cell.ignored:
             if not _MEANT_TO_IGNORE.match(cell.source.partition("\n")[0]):
-                yield cell.error(
+                yield (cell.error if cell.block == "tests" else cell.note)(
                     "Otter deletes every cell that starts with '# ignore'. Reword the comment, or "
                     "write '## Ignore ##' if you mean that."
                 )
@@ -58,29 +71,42 @@ def find_slips(master: Master, *, strips_everywhere: bool) -> Iterator[Ottermark
             yield from _comment_slips(master, cell, stripped=stripped)
 
 
-def _misspelt_inner_keys(cell: MasterCell) -> Iterator[OttermarkError]:
+def _misspelt_inner_keys(cell: MasterCell) -> Iterator[Slip]:
     """Otter checks only the outer keys. Inner ones from its earlier versions may stay."""
     for section, settings in cell.settings().items():
         if isinstance(settings, dict) and (known := otter_adapter.INNER_KEYS.get(section)):
-            near = (key for key in settings if difflib.get_close_matches(str(key), known, 1, 0.8))
-            yield from _unknown_keys(cell, near, known)
+            for key in settings:
+                if key not in known and (meant := _nearest(key, known, 0.8)):
+                    yield _misspelt(cell, key, meant, matters=meant in _DECISIVE_KEYS)
 
 
-def _question_slips(master: Master) -> Iterator[OttermarkError]:
+def _question_slips(master: Master) -> Iterator[Slip]:
     seen: dict[str, MasterCell] = {}
     for cell in master.marked("begin question"):
-        settings = cell.settings()
-        yield from _unknown_keys(cell, settings, otter_adapter.QUESTION_KEYS)
-        name = settings.get("name")
-        if not isinstance(name, str) or not _QUESTION_NAME.fullmatch(name):
+        settings, name = cell.settings(), cell.question
+        if settings.pop("hidden", False):
             yield cell.error(
-                "a question needs a name of letters, digits, '_', '-' or '.', as in 'name: q1'."
+                "Otter cannot hide a whole question, so its tests would be handed out. Remove "
+                "'hidden', and start each test that is to be hidden with '# HIDDEN'."
+            )
+        yield from _unknown_keys(cell, settings, otter_adapter.QUESTION_KEYS)
+        if not _QUESTION_NAME.fullmatch(name) or not name.isprintable():
+            yield cell.error(
+                "a question needs a name that starts with a letter or digit and has no slash or "
+                "quotation mark, as in 'name: q1'."
             )
         elif (first := seen.setdefault(name.casefold(), cell)) is not cell:
-            yield cell.error(f"cell {first.number} has already used this question's name.")
+            yield cell.error(
+                f"cell {first.number} has already used this question's name, and their tests "
+                "would be mixed up."
+            )
+        elif name != str(settings["name"]):
+            yield cell.note(
+                f"another question is called {settings['name']} too, so this one is {name}."
+            )
 
 
-def _test_slips(cell: MasterCell) -> Iterator[OttermarkError]:
+def _test_slips(cell: MasterCell) -> Iterator[Slip]:
     header, body = otter_adapter.split_test(cell.source)
     if cell.kind != "code":
         yield cell.error("a tests block may hold only code cells.")
@@ -104,13 +130,27 @@ def _test_slips(cell: MasterCell) -> Iterator[OttermarkError]:
 
 
 def _unknown_keys(
-    cell: MasterCell, keys: Iterable[object], known: tuple[str, ...]
-) -> Iterator[OttermarkError]:
-    for key in keys:
-        if key not in known:
-            near = difflib.get_close_matches(str(key).lower(), known, n=1)
-            hint = f"did you mean '{near[0]}'?" if near else f"they are {', '.join(known)}."
-            yield cell.error(f"'{key}' is not one of Otter's keys here; {hint}")
+    cell: MasterCell, settings: dict[str, Any], known: tuple[str, ...]
+) -> Iterator[Slip]:
+    for key, value in settings.items():
+        if key in known:
+            continue
+        if meant := _nearest(key, known, 0.75):
+            is_lost = meant not in settings and value is not False
+            yield _misspelt(cell, key, meant, matters=is_lost and meant in _DECISIVE_KEYS)
+        else:
+            yield cell.note(f"'{key}' is ignored, as Otter's keys here are {', '.join(known)}.")
+
+
+def _nearest(key: object, known: tuple[str, ...], likeness: float) -> str:
+    word = str(key).lower()
+    word = _SHORT_FOR.get(word, word)
+    return next(iter(difflib.get_close_matches(word, known, 1, likeness)), "")
+
+
+def _misspelt(cell: MasterCell, key: object, meant: str, *, matters: bool) -> Slip:
+    tell = cell.error if matters else cell.note
+    return tell(f"Otter ignores the key '{key}'; did you mean '{meant}'?")
 
 
 def _handed_out_slips(cell: MasterCell) -> Iterator[OttermarkError]:
@@ -131,13 +171,13 @@ def _handed_out_slips(cell: MasterCell) -> Iterator[OttermarkError]:
         )
 
 
-def _comment_slips(master: Master, cell: MasterCell, *, stripped: bool) -> Iterator[OttermarkError]:
+def _comment_slips(master: Master, cell: MasterCell, *, stripped: bool) -> Iterator[Slip]:
     if word := otter_adapter.unpaired_comments(cell.source, in_solution=stripped):
         yield cell.error(
             f"'# BEGIN {word}' and '# END {word}' must come in pairs, each alone on its line."
         )
     if re.search(r"# BEGIN PLUGIN( EXPORT)?\s*$", cell.source, re.MULTILINE):
-        yield cell.error("Ottermark does not support Otter's plugins: remove the PLUGIN block.")
+        yield cell.note("the handout calls this plugin, but Ottermark runs none when it grades.")
     # Outside any question, some courses write "# HIDDEN" above their imports.
     headed = cell.question and _TEST_MARK.search(cell.source.strip().partition("\n")[0])
     if cell.kind == "code" and (headed or (master.expect_is_ours and is_check(cell.source))):
@@ -147,7 +187,7 @@ def _comment_slips(master: Master, cell: MasterCell, *, stripped: bool) -> Itera
         )
 
 
-def _solution_slips(cell: MasterCell) -> Iterator[OttermarkError]:
+def _solution_slips(cell: MasterCell) -> Iterator[Slip]:
     lines = cell.source.split("\n")
     if _ABOVE_ITS_LINE.search(_BLOCK.sub("# block", cell.source)):
         yield cell.error(
@@ -165,12 +205,16 @@ def _solution_slips(cell: MasterCell) -> Iterator[OttermarkError]:
     for first, last in _statements(cell.source):
         before = "\n".join(lines[: first - 1])
         in_block = before.count("# BEGIN SOLUTION") > before.count("# END SOLUTION")
-        marked = [bool(_LINE_MARK.search(line)) for line in lines[first - 1 : last] if line.strip()]
+        statement = [line for line in lines[first - 1 : last] if line.strip()]
+        marked = [bool(_LINE_MARK.search(line)) for line in statement]
         if any(marked) and not all(marked) and not in_block:
-            yield cell.error(
-                f"'# SOLUTION' blanks one line of the statement on lines {first} to {last}, and "
-                "the rest would be handed out. Put it between '# BEGIN SOLUTION' and "
-                "'# END SOLUTION'."
+            # A mark within a statement blanks a part on purpose, and a bracket gives nothing away.
+            rest = "".join(line for line in statement if not _LINE_MARK.search(line))
+            leaks = (marked[0] or marked[-1]) and re.search(r"\w", rest)
+            yield (cell.error if leaks else cell.note)(
+                f"'# SOLUTION' blanks only part of the statement on lines {first} to {last}, and "
+                "leaves the rest in the handout. To blank it all, put it between "
+                "'# BEGIN SOLUTION' and '# END SOLUTION'."
             )
 
 

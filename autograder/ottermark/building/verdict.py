@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from textwrap import indent
 
-from ottermark.building import environment
 from ottermark.building.draft import Draft
 from ottermark.building.master import MasterCell
 from ottermark.errors import OttermarkError
@@ -15,12 +14,28 @@ from ottermark.records.result import CaseResult, Failure, Result
 def solution_problems(draft: Draft, result: Result) -> Iterator[OttermarkError]:
     if not result.questions and result.status != "ok":
         yield OttermarkError(f"The solution could not be graded. {result.cause}")
-    for failure in dict.fromkeys(each.cause for each in result.questions if each.cause):
+    unpaid = _unpaid_plain_tests(draft)
+    failing = [
+        question
+        for question in result.questions
+        if any(case.outcome != "passed" and case.name not in unpaid for case in question.cases)
+    ]
+    for failure in dict.fromkeys(each.cause for each in failing if each.cause):
         yield _in_master(draft, failure)
-    for question in result.questions:
+    for question in failing:
         for case in question.cases:
-            if case.outcome != "passed" and not question.cause:
+            if case.outcome != "passed" and case.name not in unpaid and not question.cause:
                 yield _failed_check(draft.views.case_cells[case.name], case)
+
+
+def _unpaid_plain_tests(draft: Draft) -> set[str]:
+    """Otter builds a master whose solution fails these, since they change no score."""
+    return {
+        case.name
+        for question in draft.manifest.questions
+        for case in question.cases
+        if case.kind != "expect" and not case.points and not question.all_or_nothing
+    }
 
 
 def _failed_check(cell: MasterCell, case: CaseResult) -> OttermarkError:
@@ -46,10 +61,15 @@ def blank_problems(draft: Draft, result: Result) -> Iterator[OttermarkError]:
 
 def notes(draft: Draft, solution: Result, blank: Result) -> Iterator[str]:
     """What the author should know, though Otter would let it pass too."""
-    yield from draft.config.notes
-    yield from environment.notes(draft.config.requirements)
+    yield from draft.notes
+    if not draft.manifest.questions and not draft.manifest.written:
+        yield "It has no question with tests, and none to be marked by hand."
     for failure in solution.failures:
         yield str(_in_master(draft, failure))
+    unpaid = _unpaid_plain_tests(draft)
+    for case in (case for question in solution.questions for case in question.cases):
+        if case.name in unpaid and case.outcome != "passed":
+            yield str(_failed_check(draft.views.case_cells[case.name], case))
     if free := [question.name for question in blank.questions if question.score]:
         yield f"The blank handout earns points from the plain tests of {', '.join(free)}."
     questions = {question.name: question for question in draft.manifest.questions}
@@ -64,11 +84,13 @@ def _question_notes(draft: Draft, start: MasterCell, question: Question | None) 
     answers = [cell for cell in cells if cell.block == "solution"]
     if answers and all(cell.kind == "code" and "SOLUTION" not in cell.source for cell in answers):
         yield f"The solution of {name} has no SOLUTION comment, so all of it is handed out."
+    if manual and points is None:
+        yield f"{name} is marked by hand and has no 'points', so it is worth 1."
     if question is None:
         if not manual:
             yield f"{name} has no tests and is not 'manual: true', so it earns no points."
         return
-    if manual and points and question.possible:
+    if manual and points != 0 and question.possible:
         yield f"{name} has tests and is marked by hand too, so it earns its points twice."
     if sum(cell.block == "tests" for cell in cells) > len(question.cases):
         yield f"Two test functions of {name} have one name, so only the last counts."

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
+import yaml
 from msgspec.structs import replace
 from nbformat import NotebookNode
 
@@ -118,7 +119,9 @@ class Views:
             settings = start.settings()
             if not settings.get("manual"):
                 continue
-            if not isinstance(points := settings.get("points") or 0, int | float) or points < 0:
+            if (points := settings.get("points")) is None:
+                points = otter_adapter.DEFAULT_POINTS
+            if not isinstance(points, int | float) or points < 0:
                 raise start.error("a written question's points must be one number.")
             cells = [cell for cell in self._master.kept() if cell.question == start.question]
             answer = [_as_markdown(cell) for cell in cells if cell.block == "solution"]
@@ -140,8 +143,6 @@ class Views:
     def _span(self, start: MasterCell) -> tuple[int, int]:
         origins, cells = self.handout_origins, self.handout.cells
         own = [n for n, cell in enumerate(origins) if cell and cell.question == start.question]
-        if not own:
-            raise start.error("this written question has no prompt.")
         stop = own[-1] + 1
         # Otter's own "Type your answer here" comes from no cell of the master.
         return own[0], stop + (stop < len(cells) and not origins[stop] and _is_answer(cells[stop]))
@@ -169,6 +170,15 @@ def _transform(master: Master, config: Config) -> otter_adapter.Transformed:
                 node.source = "\n".join([*header, f"def ottermark_check_{index}(): pass"])
                 node.outputs = []
         notebook.cells.append(node)
+        if cell.marker == "begin question":
+            settings = cell.settings() | {"name": cell.question}
+            node.source = f"# BEGIN QUESTION\n{yaml.safe_dump(settings, sort_keys=False)}"
+            if settings.get("manual") and not _hands_out_a_cell(master, cell.question):
+                # Its prompt stands above it, and the answer needs a place to be found by.
+                metadata = NotebookNode({_ORIGIN: index})
+                notebook.cells.append(
+                    NotebookNode(cell_type="markdown", source="", metadata=metadata)
+                )
     try:
         return otter_adapter.Transformed(notebook, config.assignment)
     except otter_adapter.UnreadableTest as error:
@@ -178,6 +188,13 @@ def _transform(master: Master, config: Config) -> otter_adapter.Transformed:
         raise cell.error(f"Otter cannot read this test: {summary.rstrip('.:')}.") from error
     except Exception as error:
         raise OttermarkError(f"Otter cannot read it: {error}") from error
+
+
+def _hands_out_a_cell(master: Master, question: str) -> bool:
+    return any(
+        cell.question == question and (cell.block != "solution" or cell.kind == "code")
+        for cell in master.kept("question", "prompt", "solution")
+    )
 
 
 def _is_answer(cell: NotebookNode) -> bool:

@@ -68,7 +68,10 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
             from ottermark.bundle.stock import describe
 
             write_manifest(root, describe(path, root))
-        yield Bundle(path, root, read_manifest(root))
+        manifest = read_manifest(root)
+        if problem := manifest.unattainable:
+            raise OttermarkError(f"{path} must be made again from its master: {problem}")
+        yield Bundle(path, root, manifest)
 
 
 def read_manifest(root: Path) -> Manifest:

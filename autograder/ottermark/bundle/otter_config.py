@@ -8,13 +8,7 @@ import msgspec
 from ottermark.errors import OttermarkError
 from ottermark.records.manifest import OtterConfig
 
-_REFUSED = {
-    "grade_from_log": "grading from the log",
-    "plugins": "Otter's plugins",
-    "token": "PDF upload to Gradescope",
-    "course_id": "PDF upload to Gradescope",
-    "assignment_id": "PDF upload to Gradescope",
-}
+_REFUSED = {"grade_from_log": "grading from the log", "plugins": "Otter's plugins"}
 
 
 def read_otter_config(config: Mapping[str, Any]) -> OtterConfig:

@@ -4,7 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from contextlib import chdir, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from packaging.utils import canonicalize_name
 from ottermark.bundle.otter_config import read_otter_config
 from ottermark.course import importing_from
 from ottermark.errors import OttermarkError
+from ottermark.libraries.installed import find_library
 from ottermark.libraries.names import KNOWN_AS, TOOLS, install_command
 from ottermark.libraries.requirement_lines import read_listed
 from ottermark.records.manifest import FORMAT, Manifest, Question
@@ -42,17 +43,22 @@ def describe(path: Path, root: Path) -> Manifest:
     """The manifest for the zip at ``path``, which is unpacked in ``root``."""
     if not any((root / name).is_file() for name in ("otter_config.json", "run_otter.py")):
         raise OttermarkError(f"{path} is a Gradescope bundle, but not one made by Otter.")
-    try:
+    with _reading(path, "otter_config.json"):
         config = read_otter_config(_settings(root))
-        listed = read_listed(_requirement_lines(root), root).libraries
-    except (ValueError, AttributeError, TypeError, yaml.YAMLError) as error:
-        raise OttermarkError(f"The settings in {path} cannot be read: {error}.") from error
+    with _reading(path, "environment.yml"):
+        lines = list(_requirement_lines(root))
+    with _reading(path, "requirements"):
+        listed = read_listed(lines, root, "environment.yml")
+    if listed.unread:
+        raise OttermarkError(f"{path} cannot be used. {listed.unread[0]}")
+    usual = (each for each in listed.exported if each.name.lower() in _MODULES)
+    libraries = [*(each for each in usual if find_library(each.name)), *listed.libraries]
     name = config.assignment_name or re.sub(r"-autograder(_[\dT_]+)?$", "", path.stem)
     settings = read_settings(find_course(path), name)
     unwanted = {"otter-grader", *TOOLS, *map(canonicalize_name, settings.do_without)}
     needed = {
         library: _without_options(library, each)
-        for each in listed
+        for each in libraries
         if (library := canonicalize_name(KNOWN_AS.get(each.name, each.name))) not in unwanted
         and (not each.marker or each.marker.evaluate())
     }
@@ -67,6 +73,17 @@ def describe(path: Path, root: Path) -> Manifest:
         otter=config,
         settings=settings,
     )
+
+
+@contextmanager
+def _reading(path: Path, part: str) -> Iterator[None]:
+    try:
+        yield
+    except OttermarkError as error:
+        problem = str(error).rstrip(".")
+        raise OttermarkError(f"The {part} of {path} cannot be used: {problem}.") from error
+    except (ValueError, AttributeError, TypeError, yaml.YAMLError) as error:
+        raise OttermarkError(f"The {part} of {path} cannot be read: {error}.") from error
 
 
 def _settings(root: Path) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from packaging.utils import canonicalize_name
 from ottermark.bundle import FILES, Bundle
 from ottermark.errors import OttermarkError
 from ottermark.intake import read_submission
-from ottermark.libraries.imports import packages_in
+from ottermark.libraries.imports import required_by
 from ottermark.libraries.installed import find_library, require_libraries
 from ottermark.libraries.names import KNOWN_AS, install_command
 from ottermark.lms.downloads import Entry
@@ -26,8 +26,6 @@ from ottermark.records.manifest import Manifest
 from ottermark.records.submission import Submission
 
 _SAMPLE = 15
-# These exist only in the hosted Jupyter of Colab or JupyterLite.
-_HOSTED = re.compile(r"^.*\b(google\.colab|piplite|micropip|pyodide)\b.*$", re.MULTILINE)
 _WRITTEN = re.compile(r"(\w+)\.py\b")
 
 
@@ -39,12 +37,12 @@ def require_imported(bundle: Bundle, entries: Sequence[Entry]) -> None:
     counts: Counter[str] = Counter()
     files = [*manifest.files]
     for submission in sample:
-        code = [_HOSTED.sub("", cell.source) for cell in submission.cells if cell.kind == "code"]
-        counts.update({name for source in code for name in packages_in(source, optional=False)})
-        files += [submission.file_name, *submission.files, *_WRITTEN.findall("\n".join(code))]
+        code = [cell.source for cell in submission.cells if cell.kind == "code"]
+        counts.update({name for source in code for name in required_by(source)})
+        files += [*submission.files, *_WRITTEN.findall("\n".join(code))]
     # What one student alone imports is their own affair, and no reason for staff to install it.
     wanted = {name for name, count in counts.items() if count > max(1, len(sample) / 2)}
-    wanted |= {name for code in _staff_code(bundle) for name in packages_in(code, optional=False)}
+    wanted |= {name for code in _staff_code(bundle) for name in required_by(code)}
     own = {part.removesuffix(".py") for name in files for part in PurePosixPath(name).parts}
     waived = set(map(canonicalize_name, manifest.settings.do_without))
     missing = sorted(

@@ -7,6 +7,10 @@ from pathlib import Path
 
 _MAGIC = re.compile(r"^([ \t]*)(?:[%!].*|\w+ *= *[%!].*)$", re.MULTILINE)
 _OURS = ("otter", "ottermark", "solutions", "__future__", "antigravity", "this")
+# These exist only in the hosted Jupyter of Colab or JupyterLite.
+_HOSTED = re.compile(
+    r"^([ \t]*)(?:import|from) .*\b(?:google\.colab|piplite|micropip|pyodide)\b.*$", re.MULTILINE
+)
 _PLOTS = re.compile(r"\.(plot|hist|boxplot)\b")
 
 Import = ast.Import | ast.ImportFrom
@@ -43,6 +47,11 @@ def modules_of(node: Import) -> list[str]:
 def packages_in(source: str, *, optional: bool = True) -> set[str]:
     nodes = imports_in(parse_cell(source), optional=optional)
     return {module.partition(".")[0] for node in nodes for module in modules_of(node)}
+
+
+def required_by(source: str) -> set[str]:
+    """The packages that must be installed for this code to run when it is graded."""
+    return packages_in(_HOSTED.sub(r"\1pass", source), optional=False)
 
 
 def is_library(module: str, folder: Path) -> bool:

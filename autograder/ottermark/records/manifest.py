@@ -69,7 +69,10 @@ class HandoutCell(Struct, frozen=True, kw_only=True):
 
 
 class OtterConfig(Struct, frozen=True, kw_only=True):
-    """The keys of otter_config.json that change a score or what students see."""
+    """The keys of otter_config.json that change a score or what students see.
+
+    The defaults are Otter's, which hold for a stock bundle.
+    """
 
     assignment_name: str | None = None
     seed: int | None = None
@@ -112,6 +115,22 @@ class Manifest(Struct, frozen=True, kw_only=True):
         if self.otter.points_possible is not None:
             return self.otter.points_possible
         return round(sum(question.possible for question in self.questions), 5)
+
+    @property
+    def unattainable(self) -> str:
+        """Why right answers would not earn the possible points, if they would not."""
+        available = sum(question.possible for question in self.questions)
+        if self.total(available) >= round(self.possible, 5):
+            return ""
+        if not available:
+            return (
+                f"'points_possible' is {self.possible:g}, but no autograded question is worth any "
+                "points, so every student would get 0. Give a question points, or remove that key."
+            )
+        return (
+            f"'score_threshold' is {self.otter.score_threshold:g}, so every student would get 0. "
+            "It is a share of the points, such as 0.7."
+        )
 
     def total(self, earned: float) -> float:
         """The autograded total for a sum of question scores, by Otter's two scaling keys."""
