@@ -28,6 +28,7 @@ from otter.nbmeta_config import NBMetadataConfig
 from otter.run import AutograderConfig
 from otter.test_files import TestCase, create_test_file
 from otter.test_files.exception_test import ExceptionTestFile
+from otter.test_files.ok_test import OKTestFile
 
 from ottermark.records.manifest import Case, Question
 
@@ -92,7 +93,11 @@ def split_test(source: str) -> tuple[list[str], str]:
 
 def read_test_file(path: Path) -> Question:
     """A test file of either format, with its points shared out by Otter."""
-    test = create_test_file(str(path), NBMetadataConfig())
+    if b"OK_FORMAT" in path.read_bytes():
+        test = create_test_file(str(path), NBMetadataConfig())
+    else:
+        # Otter's early versions had only doctests, so their files do not state a format.
+        test = OKTestFile.from_file(str(path))
     functions = isinstance(test, ExceptionTestFile)
     sources = _one_by_one(test.source) if functions else [case.body for case in test.test_cases]
     cases = tuple(

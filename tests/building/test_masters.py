@@ -106,7 +106,8 @@ def test_a_master_as_people_save_it_reads_the_same(tmp_path, form):
     [
         ("hw.ipynb", "", "not a Jupyter notebook"),
         ("hw.ipynb", "[]", "not a Jupyter notebook"),
-        ("hw.ipynb", '{"cells": [', "not a Jupyter notebook"),
+        ("hw.ipynb", '{"cells": [', "hw.ipynb is cut short"),
+        ("hw.ipynb", '{"cells": [],}', "a comma before a closing bracket"),
         ("hw.Rmd", "---", "not R Markdown"),
         (
             "hw.ipynb",

@@ -43,7 +43,7 @@ def write_class(folder, *first_cells):
             r"environment\.yml of .* cannot be read",
         ),
         ({"tests": {}}, "holds no tests"),
-        ({"tests": {"q1": "test = {}"}}, r"tests/q1.py cannot be read.*OK_FORMAT"),
+        ({"tests": {"q1": "test = {}"}}, r"tests/q1.py cannot be read"),
         ({"tests": {"q1": FUNCTIONS + "a = test_case()(lambda: 1)"}}, "top-level def"),
         ({"tests": {"q1": FUNCTIONS + "import absent_one"}}, r"pip install .*absent_one$"),
         ({"others": environment("absent-one>=2")}, r"pip install .*'absent-one>=2'$"),
@@ -68,12 +68,14 @@ EXPORT = "# platform: linux-64\n_libgcc_mutex=0.1=main\nxz=5.2.5=h7b_0\nseaborn=
         {"others": {"requirements.txt": "@EXPLICIT\nhttps://example.org/xz-5.2-0.tar.bz2#0a"}},
         {"others": {"requirements.txt": "absent-one @ file:///croot/absent_1/work"}},
         {"others": environment(conda=["_libgcc_mutex=0.1=main", "plotly=5.1=py_0"])},
+        {"others": environment("gspread", "pypdf")},
+        {"tests": {"q1": TESTS["q1"].removeprefix("OK_FORMAT = True\n")}},
         {"config": {"token": "made-up", "course_id": 1, "assignment_id": 2}},
     ],
 )
 def test_what_bears_on_no_score_does_not_stop_grading(tmp_path, parts):
     with (
-        open_bundle(write_bundle(tmp_path / "hw.zip", TESTS, **parts)) as bundle,
+        open_bundle(write_bundle(tmp_path / "hw.zip", **{"tests": TESTS} | parts)) as bundle,
         open_download(write_class(tmp_path, ""), bundle.manifest) as download,
     ):
         require_imported(bundle, download.entries)

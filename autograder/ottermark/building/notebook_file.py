@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from ottermark.errors import OttermarkError
+from ottermark.intake.notebooks import why_not_json
 
 MAX_BYTES = 200_000_000
 
@@ -42,6 +43,8 @@ def read_notebook(path: Path) -> dict[str, Any]:
             raise NotAMaster(
                 f"{path} is not a Jupyter notebook: give the master's .ipynb file."
             ) from error
+        if isinstance(error, json.JSONDecodeError) and error.doc.lstrip().startswith("{"):
+            raise NotAMaster(why_not_json(str(path), error)) from error
         raise NotAMaster(f"{path} is not a Jupyter notebook of format 4 ({error}).") from error
     if (language := kernel.get("language", "python")).lower() != "python":
         raise NotAMaster(f"Ottermark grades Python only, and {path} is in {language}.")

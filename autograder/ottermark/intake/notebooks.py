@@ -33,7 +33,7 @@ def parse_notebook(name: str, text: str) -> Document:
         # Python refuses very long integers, and no number in a notebook bears on its grade.
         notebook = json.loads(text, strict=False, parse_int=float)
     except json.JSONDecodeError as error:
-        raise Unreadable(_why_not_json(name, text, error)) from error
+        raise Unreadable(why_not_json(name, error)) from error
     except RecursionError as error:
         raise Unreadable(too_deep) from error
     if _is_too_deep(notebook):
@@ -123,7 +123,9 @@ def _is_too_deep(notebook: object) -> bool:
     return True
 
 
-def _why_not_json(name: str, text: str, error: json.JSONDecodeError) -> str:
+def why_not_json(name: str, error: json.JSONDecodeError) -> str:
+    """A sentence, which starts with ``name``, on what is wrong with a notebook's text."""
+    text = error.doc
     if line := conflict_line(text):
         return f"{name} holds Git's merge-conflict markers, from line {line}."
     if not text.lstrip().startswith("{"):

@@ -5,10 +5,11 @@ import sys
 from collections.abc import Iterable
 from importlib import util
 
-# Courses list these for working in Jupyter or making PDFs. They go in only if code imports them.
+# Courses list these for working in Jupyter or making PDFs, and Otter lists some for its own use.
+# They go in only if code imports them.
 TOOLS = """
-    conda ipykernel ipylab jupyter jupyter-client jupyter-server jupyterlab jupytext nbclient
-    nbconvert notebook pandoc pip playwright pyppeteer python wkhtmltopdf
+    conda gspread ipykernel ipylab jupyter jupyter-client jupyter-server jupyterlab jupytext
+    nbclient nbconvert notebook pandoc pip playwright pypdf pypdf2 pyppeteer python wkhtmltopdf
 """.split()  # noqa: SIM905
 KNOWN_AS = {
     "bs4": "beautifulsoup4",
