@@ -28,6 +28,7 @@ from otter.nbmeta_config import NBMetadataConfig
 from otter.run import AutograderConfig
 from otter.test_files import TestCase, create_test_file
 from otter.test_files.exception_test import ExceptionTestFile
+from otter.test_files.ok_test import OKTestFile
 
 from ottermark.records.manifest import Case, Question
 
@@ -36,6 +37,7 @@ __all__ = ["is_ignore_cell"]
 # Under strip_solutions_from_all_cells, Otter leaves the second where it would put the first.
 ANSWER_TAGS = frozenset({solutions.ANSWER_CELL_TAG, solutions.SOLUTION_CELL_TAG})
 ANSWER_HERE = CellFactory.create_markdown_response_cell().source
+DEFAULT_POINTS = 1
 QUESTION_KEYS = ("name", "points", "manual", "check_cell", "export", "all_or_nothing")
 # Otter no longer uses a test's name, but masters from its earlier versions give one.
 TEST_KEYS = ("hidden", "name", "points", "success_message", "failure_message")
@@ -91,7 +93,11 @@ def split_test(source: str) -> tuple[list[str], str]:
 
 def read_test_file(path: Path) -> Question:
     """A test file of either format, with its points shared out by Otter."""
-    test = create_test_file(str(path), NBMetadataConfig())
+    if b"OK_FORMAT" in path.read_bytes():
+        test = create_test_file(str(path), NBMetadataConfig())
+    else:
+        # Otter's early versions had only doctests, so their files do not state a format.
+        test = OKTestFile.from_file(str(path))
     functions = isinstance(test, ExceptionTestFile)
     sources = _one_by_one(test.source) if functions else [case.body for case in test.test_cases]
     cases = tuple(
@@ -143,6 +149,12 @@ class _Tests(AssignmentTestsManager):  # type: ignore[misc]
             }
             test_case = replace(test_case, **messages)
         super()._add_test_case(question, test_case)
+
+    def determine_question_point_value(self, question: Any) -> Any:
+        """What the handout shows. Otter documents 1 as the default, but would print 0."""
+        if question.manual and question.points is None:
+            return DEFAULT_POINTS
+        return super().determine_question_point_value(question)
 
     def read_test(self, cell: NotebookNode, question: Any) -> None:
         try:
