@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import pytest
 
@@ -100,22 +102,20 @@ def test_another_accepted_value_may_rest_on_earlier_answers():
     assert outcome(check, p=0.5, a=1, b=1) == outcome(check, p=0, a=0, b=0.3) == "wrong"
 
 
-def test_the_reference_is_worked_out_once_and_cannot_be_spoilt():
-    names = JudgeNames(
-        "calls = []\n"
-        "def data(): calls.append('data'); return [1.0, 2.0]\n"
-        "def double(x): calls.append(x); return 2 * x"
+def test_a_check_runs_as_written_for_every_student():
+    source = (
+        "random.seed(1)\ncards = list(range(10))\nrandom.shuffle(cards)\nexpect(deck).equals(cards)"
     )
-    source = """
-mine = data()
-mine.append(3.0)
-expect(a).close_to(mine)
-expect(f).behaves_like(double, on=[5, 6])
-"""
-    check = Check(source, names, hidden=True)
-    for _ in range(3):
-        assert check.run(ferry({"a": [1, 2, 3], "f": lambda x: x + x})).outcome == "passed"
-    assert names.namespace["calls"] == ["data", 5, 6]
+    check = Check(source, JudgeNames("import random"), hidden=True)
+    random.Random(1).shuffle(deck := list(range(10)))
+    assert [check.run(ferry({"deck": deck})).credit for _ in range(4)] == [1] * 4
+
+
+def test_each_turn_of_a_loop_draws_afresh():
+    seen = set()
+    source = "for _ in range(50):\n    expect(f(np.random.uniform())).equals(None)"
+    assert outcome(source, f=lambda x: seen.add(x)) == "passed"
+    assert len(seen) == 50
 
 
 def test_one_students_values_never_reach_the_next():

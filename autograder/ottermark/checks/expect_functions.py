@@ -72,16 +72,7 @@ class FunctionChecks(Subject):
         tolerance = RETURNED if rel is None and abs is None else Tolerance.of(rel, abs)
         varied = (up_to_constant_in,) if isinstance(up_to_constant_in, str) else up_to_constant_in
         names = tuple(varied or ())
-        recall = self._marking.memory.recall
-        trial = recall(
-            ("trial", names, any_order),
-            (reference, on),
-            lambda: Trial(reference, on, names, any_order),
-        )
-
-        def outputs_of(function: Function) -> list[Any]:
-            sources = (reference, on, function)
-            return recall(("outputs", names), sources, lambda: trial.outputs(function))
+        trial = Trial(reference, on, names, any_order)
 
         def agree(results: list[Any], outputs: list[Any]) -> bool:
             if trial.mismatch(results, outputs, tolerance) is None:
@@ -96,8 +87,8 @@ class FunctionChecks(Subject):
             outputs = trial.outputs(function)
             return agree(results, outputs) and not is_degenerate(outputs)
 
-        expected = outputs_of(reference)
-        recall(("varies", names), (reference, on), lambda: trial.require_variation(expected))
+        expected = trial.outputs(reference)
+        trial.require_variation(expected)
         results = trial.results(self._function(), self._label)
         if agree(results, expected):
             self._rehearse_carrying(carried, follows)
@@ -115,7 +106,7 @@ class FunctionChecks(Subject):
             self._reject(
                 failure,
                 named,
-                lambda wrong: agree(results, outputs_of(wrong)),
+                lambda wrong: agree(results, trial.outputs(wrong)),
                 (message for message, wrong in slipped(expected) if agree(results, wrong)),
                 said=f"`{call}` gives {show(results[index])}.",
             )

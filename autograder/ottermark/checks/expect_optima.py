@@ -35,11 +35,7 @@ class OptimumChecks(Subject):
         target = as_point(self._expected(best))
         if target is None:
             raise CheckFault("`best` should be a number, an array or an optimiser's result.")
-        optimum = self._marking.memory.recall(
-            ("optimum", sign, within),
-            (objective, best),
-            lambda: Optimum(objective, target, sign, within),
-        )
+        optimum = Optimum(objective, target, sign, within)
         # How near an optimiser comes to the optimum of a mistaken objective.
         converged = Tolerance(rel=2e-3, absolute=1e-4 * min(np.abs(target).max() or 1, 1))
 

@@ -69,10 +69,7 @@ class ValueChecks(Subject):
         by: Rule = None,
     ) -> Self:
         """A Monte Carlo estimate. An honest one fails less than once in a million."""
-        errors = (expected, standard_error)
-        allowed = self._marking.memory.recall(
-            "margin", errors, lambda: margin(*map(self._expected, errors))
-        )
+        allowed = margin(self._expected(expected), self._expected(standard_error))
         tolerance = Tolerance(absolute=allowed)
 
         def tolerance_for(target: Any) -> Tolerance:
@@ -147,7 +144,7 @@ class ValueChecks(Subject):
         any_order: bool = False,
     ) -> None:
         mistakes = self._mistakes(named)
-        is_fixed = self._marking.memory.is_constant(accepted[0])
+        is_fixed = any(value is accepted[0] for value in self._marking.fixed)
         accepted = [self._expected(target) for target in accepted]
         expected = accepted[0]
         if not is_fixed:

@@ -2,7 +2,7 @@
 
 ``expect(ARG)`` becomes ``SUBJECT("ARG", lambda: ARG, names)``, so that messages can name the
 answer and an error in ARG is the student's. An expression that needs only the judge's names becomes
-``CONSTANT(place, lambda: EXPRESSION, shared)``, and is worked out once for all students. A named
+``CONSTANT(lambda: EXPRESSION)``, so that an error in it is always a fault. A named
 mistake that depends on the student, or an earlier answer, becomes ``OPTIONAL(lambda: EXPRESSION)``.
 """
 
@@ -55,7 +55,6 @@ class _Rewriter(ast.NodeTransformer):
     def __init__(self, constant_names: set[str], student_names: set[str]) -> None:
         self._constant_names = constant_names
         self._student_names = student_names
-        self._places = 0
         self.inputs: set[str] = set()
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
@@ -73,7 +72,7 @@ class _Rewriter(ast.NodeTransformer):
                 keyword.value = self._keyword(keyword.arg, keyword.value)
             return node
         if self._is_constant(node) and free_names(node.func) - _BUILTINS:
-            return self._constant(node, shared=False)
+            return self._constant(node)
         return self.generic_visit(node)
 
     def _subject(self, argument: ast.expr) -> ast.expr:
@@ -86,15 +85,12 @@ class _Rewriter(ast.NodeTransformer):
         return _call(SUBJECT, argument, ast.Constant(label), thunk, listed)
 
     def _argument(self, node: ast.expr) -> ast.expr:
-        """The methods never change their arguments, so every run can share one object."""
-        visited: ast.expr = (
-            self._constant(node, shared=True) if self._is_constant(node) else self.visit(node)
-        )
+        visited: ast.expr = self._constant(node) if self._is_constant(node) else self.visit(node)
         return visited
 
     def _keyword(self, name: str | None, node: ast.expr) -> ast.expr:
         if self._is_constant(node):
-            return self._constant(node, shared=True)
+            return self._constant(node)
         if name == "mistakes" and isinstance(node, ast.Dict) and None not in node.keys:
             node.values = list(map(self._optional, node.values))
         elif name == "follows_from" and isinstance(node, ast.List | ast.Tuple):
@@ -123,9 +119,8 @@ class _Rewriter(ast.NodeTransformer):
             and not any(is_expect_call(inner) for inner in ast.walk(node))
         )
 
-    def _constant(self, node: ast.expr, shared: bool) -> ast.expr:
-        self._places += 1
-        return _call(CONSTANT, node, ast.Constant(self._places), _thunk(node), ast.Constant(shared))
+    def _constant(self, node: ast.expr) -> ast.expr:
+        return _call(CONSTANT, node, _thunk(node))
 
 
 def _thunk(body: ast.expr) -> ast.expr:

@@ -1,6 +1,5 @@
 """The judge's end: compiles a check once, and runs it for one student after another."""
 
-import copy
 import linecache
 import traceback
 import warnings
@@ -14,7 +13,7 @@ from .blame import blame
 from .carrying import is_degenerate
 from .expectation import Expectation, expect
 from .link import Ask, Link, plain
-from .marking import Marking, Memory, current_marking
+from .marking import Marking, current_marking
 from .mistakes import Partly
 from .rewriting import CONSTANT, OPTIONAL, SUBJECT, Rewritten
 from .values import Absent, as_numbers, is_blank
@@ -47,7 +46,6 @@ class Check:
     def __init__(self, source: str, names: JudgeNames, hidden: bool) -> None:
         self.hidden = hidden
         self._names = names
-        self._memory = Memory()
         self._file = f"<check {hash(source) & 0xFFFFFF:06x}>"
         linecache.cache[self._file] = (len(source), None, source.splitlines(True), self._file)
         rewritten = Rewritten(source, names.namespace)
@@ -80,7 +78,7 @@ class Check:
 
     def _judge(self, values: dict[str, Any], rehearsal: bool) -> Verdict:
         inputs = {self._variables[name]: values[name] for name in self._inputs}
-        marking = Marking(self._memory, rehearsal, inputs)
+        marking = Marking(rehearsal, inputs)
         try:
             self._execute(values, marking)
         except CheckFailed as failure:
@@ -136,26 +134,20 @@ class Check:
                 return ...
             return ... if isinstance(value, Partly) and is_degenerate(value.wrong) else value
 
-        hooks = {SUBJECT: subject, CONSTANT: self._constant, OPTIONAL: optional}
+        def constant(evaluate: Callable[[], Any]) -> Any:
+            try:
+                marking.fixed.append(value := evaluate())
+            except Exception as error:
+                raise CheckFault("The reference raised an error.") from error
+            return value
+
+        hooks = {SUBJECT: subject, CONSTANT: constant, OPTIONAL: optional}
         namespace = {**self._names.namespace, **values, **hooks}
         token = current_marking.set(marking)
         try:
             exec(self._code, namespace)
         finally:
             current_marking.reset(token)
-
-    def _constant(self, place: int, evaluate: Callable[[], Any], shared: bool) -> Any:
-        if place not in self._memory.constants:
-            try:
-                value = evaluate()
-            except Exception as error:
-                raise CheckFault("The reference raised an error.") from error
-            # An iterator is used up, and a generator moves on, so each run needs its own.
-            if isinstance(value, Iterator | np.random.Generator):
-                return value
-            self._memory.keep(place, value)
-        value = self._memory.constants[place]
-        return value if shared else copy.deepcopy(value)
 
     def _lists_as_arrays(self, values: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         for name in self._inputs:

@@ -75,7 +75,7 @@ class Subject:
 
     def _expected(self, value: Any) -> Any:
         """One of the author's values in plain form. It may be built from the student's."""
-        expected = self._marking.memory.recall("plain", (value,), lambda: plain(value))
+        expected = plain(value)
         if isinstance(expected, Absent):
             if expected is not value:
                 raise CheckFault(f"The expected value {expected.reason}")
@@ -103,7 +103,7 @@ class Subject:
         named, self._named = self._named, []
         for mistake in named:
             other = type(self)(plain(mistake.wrong), self._label)
-            other._marking, other._alone = Marking(self._marking.memory), True
+            other._marking, other._alone = Marking(), True
             try:
                 for each in self._steps:
                     each(other)

@@ -20,7 +20,7 @@ from ottermark.worker.surroundings import fix_entropy
 _PATIENCE = 100
 # Reference answers are computed on first use, which a short limit for cells must not cut off.
 _LEAST_SECONDS = 60
-# What a check draws unseeded is drawn once by each judge, and all judges must agree on it.
+# A check that draws unseeded random numbers must draw the same ones for every student.
 _SEED = -1
 
 _Runner = Callable[[Session, bool], Verdict]
@@ -61,8 +61,12 @@ class Assignment:
             test = (Doctest if case.kind == "doctest" else TestFunction)(case)
             return lambda session, _: test.run(session)
         check = Check(case.source, self._names, case.hidden)
-        fix_entropy(_SEED)
-        return lambda session, rehearsal: check.run(session.ask, rehearsal=rehearsal)
+
+        def run(session: Session, rehearsal: bool) -> Verdict:
+            fix_entropy(_SEED)
+            return check.run(session.ask, rehearsal=rehearsal)
+
+        return run
 
     @cached_property
     def _names(self) -> JudgeNames:
