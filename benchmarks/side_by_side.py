@@ -25,7 +25,7 @@ from benchmarks.timing import (
     tool,
     totals,
 )
-from ottermark.checks.source import is_check
+from ottermark.checks.running.source import is_check
 from ottermark.course import find_masters
 
 CLASS = 300

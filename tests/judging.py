@@ -2,8 +2,9 @@
 
 import json
 
-from ottermark.checks.answering import Answerer
-from ottermark.checks.running import Check, JudgeNames
+from ottermark.checks.running.compiled import CompiledCheck
+from ottermark.checks.running.names import JudgeNames
+from ottermark.checks.wire.answering import Answerer
 
 IMPORTS = "import numpy as np\nimport pandas as pd\nfrom scipy import stats\n"
 
@@ -19,8 +20,21 @@ def ferry(namespace):
 
 
 def judge(source, preamble="", rehearsal=False, /, **namespace):
-    check = Check(source, JudgeNames(IMPORTS + preamble), hidden=True)
+    check = CompiledCheck(source, JudgeNames(IMPORTS + preamble), hidden=True)
     return check.run(ferry(namespace), rehearsal=rehearsal)
+
+
+def judge_after(solution, source, preamble="", /, **namespace):
+    """The verdict of a check that was rehearsed on the solution's names, as it is in a build."""
+    rehearsed = judge(source, preamble, True, **solution)
+    assert rehearsed.outcome == "passed", rehearsed
+    check = CompiledCheck(source, JudgeNames(IMPORTS + preamble), True, rehearsed.forms)
+    return check.run(ferry(namespace))
+
+
+def judge_here(source, preamble="", /, **namespace):
+    """The verdict in the student's own process, as under stock Otter."""
+    return CompiledCheck(source, JudgeNames(IMPORTS + preamble), True).run_here(namespace)
 
 
 def outcome(source, preamble="", /, **namespace):

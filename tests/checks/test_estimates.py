@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from judging import outcome
-from ottermark.checks.estimates import margin
+from ottermark.checks.verbs.estimates import margin
 
 
 def proportion_margin(p, n):

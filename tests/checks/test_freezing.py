@@ -2,7 +2,8 @@ import pytest
 
 from judging import ferry
 from ottermark.building.freezing import freeze
-from ottermark.checks.running import Check, JudgeNames
+from ottermark.checks.running.compiled import CompiledCheck
+from ottermark.checks.running.names import JudgeNames
 from ottermark.errors import OttermarkError
 
 NAMES = JudgeNames("""
@@ -31,9 +32,9 @@ def test_reference_values_are_written_in_and_only_needed_imports_kept():
     ],
 )
 def test_a_frozen_check_stands_alone_and_gives_the_same_verdict(source, answer):
-    frozen = Check(freeze(source, NAMES), JudgeNames(""), hidden=False)
+    frozen = CompiledCheck(freeze(source, NAMES), JudgeNames(""), hidden=False)
     assert frozen.student_names == {"x"}
-    original = Check(source, NAMES, hidden=False)
+    original = CompiledCheck(source, NAMES, hidden=False)
     assert frozen.run(ferry({"x": answer})) == original.run(ferry({"x": answer}))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-from judging import judge, outcome
+from judging import judge, judge_here, outcome
 
 REFERENCE = """
 def model(theta, x):
@@ -132,8 +132,8 @@ def test_calls_leave_random_state_and_figures_alone(capsys):
     np.random.seed(1)
     random.seed(1)
     rng = np.random.default_rng(1)
-    assert outcome("expect(f() != f()).equals(True)", f=noisy) == "passed"
-    assert outcome("expect(f() != f()).equals(True)", f=rng.random, rng=rng) == "passed"
+    assert judge_here("expect(f() != f()).equals(True)", f=noisy).outcome == "passed"
+    assert judge_here("expect(f() != f()).equals(True)", f=rng.random, rng=rng).outcome == "passed"
     assert rng.random() == np.random.default_rng(1).random()
     assert np.random.rand() == np.random.RandomState(1).rand()
     assert random.random() == random.Random(1).random()

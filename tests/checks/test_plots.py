@@ -5,7 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 from scipy import stats
 
-from judging import judge, outcome
+from judging import judge, judge_after, outcome
 
 DATA = """
 X = np.array([3.0, 1.0, 7.0, 4.5, 9.0])
@@ -251,7 +251,10 @@ def test_a_plot_of_the_students_own_values():
     assert verdict_on("ax.plot(t, 2 + 3 * t)", curve, theta=[2, 3]).outcome == "passed"
     assert verdict_on("ax.plot(t, 0 * t)", curve, theta=[0, 0]).outcome == "wrong"
     assert verdict_on("ax.plot(t, t)", curve, theta=...).outcome == "blank"
-    assert verdict_on("ax.plot(t, t)", curve, theta=4).outcome == "wrong"
+    figure = Figure()
+    figure.subplots().plot([1, 5], [5, 17])
+    solution = {"fig": figure, "theta": [2, 3]}
+    assert judge_after(solution, f"expect(fig).{curve}", fig=figure, theta=4).outcome == "wrong"
     assert verdict_on("ax.hist([0] * 9)", "shows_histogram(d)", d=[0] * 9).outcome == "wrong"
 
 

@@ -3,9 +3,10 @@ import random
 import numpy as np
 import pytest
 
-from judging import ferry, judge, outcome
-from ottermark.checks.running import Check, JudgeNames
-from ottermark.checks.source import is_check
+from judging import ferry, judge, judge_after, outcome
+from ottermark.checks.running.compiled import CompiledCheck
+from ottermark.checks.running.names import JudgeNames
+from ottermark.checks.running.source import is_check
 
 
 def test_a_check_is_a_cell_that_calls_expect():
@@ -19,7 +20,7 @@ data = sorted(data)
 total = sum(item for item in data)
 expect(max).close_to(np.pi * max(total, scale), follows_from=[early, min], by=lambda a, b: a)
 """
-    check = Check(source, JudgeNames("import numpy as np"), hidden=True)
+    check = CompiledCheck(source, JudgeNames("import numpy as np"), hidden=True)
     assert check.student_names == {"data", "max", "scale", "early", "min"}
     names = {"data": [1], "max": 2 * np.pi, "scale": 2, "sum": 0, "sorted": 0, "np": 0}
     assert check.run(ferry(names)).outcome == "passed"
@@ -44,7 +45,7 @@ expect(max).close_to(np.pi * max(total, scale), follows_from=[early, min], by=la
         "expect(f).behaves_like(broken, on=[1])",
         "expect(f).behaves_like(abs, on=[])",
         "expect(f).behaves_like(lambda a, b: b, on=[(1, 2)], up_to_constant_in='a')",
-        "expect(f).called_with(broken).number()",
+        "expect(f).called_with(object()).number()",
     ],
 )
 def test_our_slip_is_never_the_students_zero(source):
@@ -63,7 +64,9 @@ exec(compile("def asserting(x): assert False", "reference.py", "exec"))
 )
 def test_junk_that_the_reference_chokes_on_needs_no_staff(junk):
     preamble = "def fit(data): return (data[:3] * np.arange(3)).sum() / data.size"
-    assert outcome("expect(x).close_to(fit(data))", preamble, x=9, data=junk) in ("wrong", "error")
+    solution = {"x": 1, "data": np.ones(3)}
+    verdict = judge_after(solution, "expect(x).close_to(fit(data))", preamble, x=9, data=junk)
+    assert verdict.outcome in ("wrong", "error")
 
 
 def test_a_list_serves_where_the_reference_wants_an_array():
@@ -85,7 +88,7 @@ def test_asserts_and_the_authors_own_checks():
     check = "expect(x).satisfies(lambda v: np.diff(v) > 0, 'Sort it.')"
     assert outcome(check, x=[1, 2]) == "passed"
     assert judge(check, x=[2, 1]).message == "`x` is [2, 1]. Sort it."
-    assert outcome(check, x=None) == outcome(check, x=4) == "wrong"
+    assert {judge_after({"x": [1, 2]}, check, x=x).outcome for x in (None, 4)} == {"wrong"}
 
 
 def test_an_authors_own_check_may_read_another_answer():
@@ -106,7 +109,7 @@ def test_a_check_runs_as_written_for_every_student():
     source = (
         "random.seed(1)\ncards = list(range(10))\nrandom.shuffle(cards)\nexpect(deck).equals(cards)"
     )
-    check = Check(source, JudgeNames("import random"), hidden=True)
+    check = CompiledCheck(source, JudgeNames("import random"), hidden=True)
     random.Random(1).shuffle(deck := list(range(10)))
     assert [check.run(ferry({"deck": deck})).credit for _ in range(4)] == [1] * 4
 
@@ -120,7 +123,7 @@ def test_each_turn_of_a_loop_draws_afresh():
 
 def test_one_students_values_never_reach_the_next():
     source = "expect(f).behaves_like(lambda x: x * k, on=[2, 3])\nexpect(y).close_to(2 * k)"
-    check = Check(source, JudgeNames(""), hidden=True)
+    check = CompiledCheck(source, JudgeNames(""), hidden=True)
     for k in (3, 4, 5):
         assert check.run(ferry({"k": k, "y": 2 * k, "f": k.__mul__})).outcome == "passed"
 
@@ -135,7 +138,9 @@ def test_a_failure_to_ask_is_let_through(kind):
         return honest(request)
 
     with pytest.raises(kind):
-        Check("expect(lambda x: f(x)).behaves_like(abs, on=[1])", JudgeNames(""), True).run(ask)
+        CompiledCheck("expect(lambda x: f(x)).behaves_like(abs, on=[1])", JudgeNames(""), True).run(
+            ask
+        )
 
 
 def test_requests_carry_no_expected_value():
@@ -146,5 +151,5 @@ def test_requests_carry_no_expected_value():
         return honest(request)
 
     source = "expect(f).behaves_like(lambda x: 98765 * x, on=[1])"
-    assert Check(source, JudgeNames(""), True).run(ask).outcome == "wrong"
+    assert CompiledCheck(source, JudgeNames(""), True).run(ask).outcome == "wrong"
     assert len(requests) == 2 and "98765" not in str(requests)

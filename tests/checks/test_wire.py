@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 
 from judging import IMPORTS, ferry, judge
 from ottermark.checks import limits
-from ottermark.checks.answering import Answerer
-from ottermark.checks.link import Link
-from ottermark.checks.running import Check, JudgeNames
+from ottermark.checks.running.compiled import CompiledCheck
+from ottermark.checks.running.names import JudgeNames
+from ottermark.checks.wire.answering import Answerer
+from ottermark.checks.wire.link import Link
 
 
 def sent(value):
@@ -107,7 +108,7 @@ JSON = st.recursive(
 )
 NAMES = JudgeNames(IMPORTS)
 CHECKS = [
-    Check(f"expect(x).{method}", NAMES, hidden=True)
+    CompiledCheck(f"expect(x).{method}", NAMES, hidden=True)
     for method in [
         "probability()",
         "array(2)",

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from ottermark.checks.estimates import margin
+from ottermark.checks.verbs.estimates import margin
 from solutions import evidence
 
 X, Y = evidence.curve().to_numpy().T

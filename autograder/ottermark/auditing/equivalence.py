@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ottermark.checks.values import Array
+from ottermark.checks.kinds.values import Array
 from ottermark.records.probe import Reading
 
 Readings = dict[str, Reading]

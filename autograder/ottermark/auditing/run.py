@@ -1,5 +1,6 @@
 """Audits masters, one after another, on one pool of workers."""
 
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -17,11 +18,11 @@ from ottermark.auditing.trials import Run, Trials
 from ottermark.auditing.variants import Attempt, other_attempts, with_other_draws
 from ottermark.building.notebook_file import read_notebook
 from ottermark.building.run import pool_for
-from ottermark.bundle import FILES
+from ottermark.bundle import FILES, write_manifest
 from ottermark.course import Paths, find_masters
 from ottermark.engine.pool import Pool
 from ottermark.errors import OttermarkError
-from ottermark.records.job import Limits
+from ottermark.records.job import Job, Limits, Order
 
 if TYPE_CHECKING:
     from ottermark.building.draft import Draft
@@ -62,7 +63,7 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
     manifest, solution = draft.manifest, draft.solution
     exercises = find_exercises(draft)
     limits = Limits.of(manifest, manifest.settings.cell_timeout or _STEP_SECONDS)
-    trials = Trials(pool, draft.root, limits)
+    trials = Trials(pool, _rehearsed(draft, pool, limits), limits)
 
     def under_seed(seed: int, wanted: list[Exercise]) -> Run:
         attempts = [Attempt(exercise, "solution", (), afterwards=True) for exercise in wanted]
@@ -111,6 +112,18 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
         seeds=max(seeds, draws) + 1,
         seconds=time.monotonic() - started,
     )
+
+
+def _rehearsed(draft: "Draft", pool: Pool, limits: Limits) -> Path:
+    """A bundle that knows the forms of the solution's values, as a built one does."""
+    from ottermark.building.draft import with_forms
+
+    job = Job(key="solved", submission=draft.solution, rehearsal=True)
+    ((_, solved),) = pool.run([Order(job=job, bundle=str(draft.root), limits=limits)])
+    # A judge reads each folder's manifest only once, so the new one needs a new folder.
+    root = Path(shutil.copytree(draft.root, f"{draft.root}.rehearsed"))
+    write_manifest(root, with_forms(draft.manifest, solved))
+    return root
 
 
 def _affordable_seeds(seconds_each: float) -> int:

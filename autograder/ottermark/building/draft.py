@@ -17,11 +17,12 @@ from ottermark.building.notebook_file import code_of, read_notebook
 from ottermark.building.preamble import preamble_of
 from ottermark.building.views import Views
 from ottermark.bundle import FILES, write_manifest
-from ottermark.checks.running import JudgeNames
+from ottermark.checks.running.names import JudgeNames
 from ottermark.course import find_solutions, importing_from
 from ottermark.errors import OttermarkError
 from ottermark.intake import submission_from_notebook
 from ottermark.libraries import imports
+from ottermark.records.job import Report
 from ottermark.records.manifest import FORMAT, Case, Manifest, Question
 from ottermark.records.settings import find_course, read_settings
 from ottermark.records.submission import Submission
@@ -105,6 +106,16 @@ def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Dra
         *environment.notes(needed, config.requirements, perhaps),
     )
     return Draft(master, config, views, root, manifest, solution, blank, notes)
+
+
+def with_forms(manifest: Manifest, solved: Report) -> Manifest:
+    """The manifest, with the forms that a rehearsal found the solution's values to have."""
+
+    def informed(question: Question) -> Question:
+        cases = (replace(case, forms=solved.forms.get(case.name, ())) for case in question.cases)
+        return replace(question, cases=tuple(cases))
+
+    return replace(manifest, questions=tuple(map(informed, manifest.questions)))
 
 
 def stop_at(problems: Iterable[OttermarkError]) -> None:

@@ -2,18 +2,15 @@
 
 import ast
 import builtins
-import math
-import sys
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
-import numpy as np
-
-from ottermark.checks.mistakes import Partly
-from ottermark.checks.running import JudgeNames
-from ottermark.checks.source import bound_names, free_names, is_expect_call
-from ottermark.checks.values import is_series, is_table
+from ottermark.checks.kinds.values import is_library
+from ottermark.checks.limits import TooLarge
+from ottermark.checks.running.names import JudgeNames
+from ottermark.checks.running.source import bound_names, free_names, is_expect_call
+from ottermark.checks.verbs.mistakes import Partly
+from ottermark.checks.wire.codec import Encoder
 from ottermark.errors import OttermarkError
 
 _LONGEST_VALUE = 200_000
@@ -27,7 +24,7 @@ def freeze(source: str, names: JudgeNames) -> str:
     freezer = _Freezer(names.namespace, set(imports), bound_names(tree))
     tree = freezer.visit(tree)
     needed = [imports[name] for name in sorted(free_names(tree) & set(imports))]
-    return "\n".join([*needed, *sorted(freezer.imports), ast.unparse(tree)])
+    return "\n".join([*needed, ast.unparse(tree)])
 
 
 def _library_imports(names: JudgeNames) -> Iterator[tuple[str, str]]:
@@ -37,19 +34,12 @@ def _library_imports(names: JudgeNames) -> Iterator[tuple[str, str]]:
             continue
         for alias in node.names:
             module = (node.module or "") if isinstance(node, ast.ImportFrom) else alias.name
-            if _is_library(module.partition(".")[0]):
+            if is_library(module):
                 single = ast.Import([alias])
                 statement = (
                     single if isinstance(node, ast.Import) else ast.ImportFrom(module, [alias], 0)
                 )
                 yield (alias.asname or alias.name).partition(".")[0], ast.unparse(statement)
-
-
-def _is_library(name: str) -> bool:
-    if name in sys.stdlib_module_names:
-        return True
-    folders = Path(getattr(sys.modules.get(name), "__file__", None) or "").parts
-    return name != "solutions" and ("site-packages" in folders or "dist-packages" in folders)
 
 
 class _Freezer(ast.NodeTransformer):
@@ -58,7 +48,6 @@ class _Freezer(ast.NodeTransformer):
         self._reference = set(namespace) - libraries - {"expect"}
         self._known = (set(namespace) | set(vars(builtins))) - local
         self._local = local
-        self.imports: set[str] = set()
 
     def visit(self, node: ast.AST) -> Any:
         if not isinstance(node, ast.Call | ast.Attribute | ast.Subscript | ast.Name | ast.BinOp):
@@ -75,46 +64,38 @@ class _Freezer(ast.NodeTransformer):
             value = eval(written, dict(self._namespace))
         except Exception as error:
             raise OttermarkError(f"`{written}` raised {type(error).__name__}: {error}") from error
-        literal = self._literal(value, written)
-        if len(literal) > _LONGEST_VALUE:
+        try:
+            literal = _literal(value, written)
+        except TooLarge:
+            literal = None
+        if literal is None or len(literal) > _LONGEST_VALUE:
             raise OttermarkError(f"`{written}` is too large to put in a public check. {_ADVICE}")
         return ast.parse(literal, mode="eval").body
 
-    def _literal(self, value: Any, written: str) -> str:
-        def each(items: Any) -> str:
-            return "".join(f"{self._literal(item, written)}, " for item in items)
 
-        if isinstance(value, np.generic):
-            value = value.item()
-        if value is None or type(value) in (bool, int, str, range):
-            return repr(value)
-        if isinstance(value, complex):
-            return f"complex({each([value.real, value.imag])})"
-        if hasattr(value, "as_integer_ratio"):
-            return repr(float(value)) if math.isfinite(value) else f"float('{float(value)}')"
-        if isinstance(value, Partly):
-            return f"expect.partly({each([value.wrong, value.credit])})"
-        if isinstance(value, list):
-            return f"[{each(value)}]"
-        if isinstance(value, tuple):
-            return f"({each(value)})"
-        if isinstance(value, set | frozenset):
-            return f"{{{each(sorted(value, key=repr))}}}" if value else "set()"
-        if isinstance(value, dict):
-            pairs = (
-                f"{self._literal(key, written)}: {self._literal(item, written)}"
-                for key, item in value.items()
-            )
-            return f"{{{', '.join(pairs)}}}"
-        if isinstance(value, np.ndarray):
-            self.imports.add("import numpy as _numpy")
-            return f"_numpy.array({each([value.tolist()])})"
-        if is_series(value) or is_table(value):
-            self.imports.add("import pandas as _pandas")
-            data = value.tolist() if is_series(value) else value.to_dict("list")
-            kind = "Series" if is_series(value) else "DataFrame"
-            return f"_pandas.{kind}({each([data, value.index.tolist()])})"
+def _literal(value: Any, written: str) -> str:
+    """Source for a value: Python's own notation where it has one, or else the wire's encoding."""
+
+    def each(items: Any) -> str:
+        return "".join(f"{_literal(item, written)}, " for item in items)
+
+    def refuse(*_: object) -> NoReturn:
         raise OttermarkError(
             f"A public check uses `{written}`, which would put reference code in the handout. "
             + _ADVICE
         )
+
+    if isinstance(value, Partly):
+        return f"expect.partly({each([value.wrong, value.credit])})"
+    if type(value) in (list, tuple):
+        return f"[{each(value)}]" if type(value) is list else f"({each(value)})"
+    if type(value) is dict:
+        pairs = (
+            f"{_literal(key, written)}: {_literal(item, written)}" for key, item in value.items()
+        )
+        return f"{{{', '.join(pairs)}}}"
+    if type(value) in (set, frozenset):
+        # Sorted, so that the same master gives the same handout.
+        return f"{type(value).__name__}([{each(sorted(value, key=repr))}])"
+    data = value if type(value) is range else Encoder(refuse, keeps_objects=False).encode(value)
+    return f"expect._decoded({data!r})" if isinstance(data, list) else repr(data)

@@ -1,5 +1,6 @@
 """Reads a master: its cells, and the question and block in which each one stands."""
 
+import ast
 import itertools
 import re
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ import yaml
 from nbformat import NotebookNode
 
 from ottermark import otter_adapter
-from ottermark.checks.source import bound_names
+from ottermark.checks.running.source import bound_names, is_check, names_from_solutions
 from ottermark.errors import OttermarkError
 from ottermark.libraries.imports import packages_in, parse_cell
 
@@ -83,6 +84,15 @@ class Master:
             for cell in self.kept("", "question", "prompt", "solution")
             if cell.kind == "code" and "expect" in cell.source
         ) or any(cell.ignored and "ottermark" in packages_in(cell.source) for cell in self.cells)
+
+    def is_check(self, source: str) -> bool:
+        """Whether a test is one that the judge runs, and not a plain Otter test."""
+        return self.expect_is_ours and is_check(source, self._helpers)
+
+    @cached_property
+    def _helpers(self) -> set[str]:
+        setup = (cell for cell in self.cells if cell.ignored and cell.kind == "code")
+        return names_from_solutions("\n".join(ast.unparse(parse_cell(c.source)) for c in setup))
 
     def kept(self, *blocks: str) -> list[MasterCell]:
         """The cells in the given blocks, or in any, that are neither markers nor ignored."""

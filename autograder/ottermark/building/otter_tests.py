@@ -1,15 +1,14 @@
 """Writes ``expect`` checks as plain Otter tests, for ``grader.check`` and for ``otter run``."""
 
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 
 from msgspec.structs import replace
 
-from ottermark.checks.display import still_to_check
+from ottermark.checks.running.display import still_to_check
 from ottermark.records.manifest import Case, Manifest, Question
 
 RUNTIME = "ottermark_checks"
-_IMPORT = f"from {RUNTIME}.in_otter import run"
+_MODULE = f"{RUNTIME}.running.in_otter"
 # Otter works in submission/, beside the source/ folder that holds `solutions`.
 _FIND_SOLUTIONS = (
     "import os as _os, sys as _sys\n_sys.path.insert(0, _os.path.abspath('../source'))\n"
@@ -44,29 +43,35 @@ def _no_check(doctests: bool) -> Case:
 def for_bundle(
     manifest: Manifest, credits: Mapping[str, tuple[float, ...]], *, doctests: bool
 ) -> list[Question]:
-    """Otter knows only pass and fail, so a check with partial credit becomes one case a tier."""
+    """Otter knows only pass and fail, so a check that offers partial credit becomes two cases."""
 
-    def tiers(question: Question) -> Iterator[Case]:
+    def cases(question: Question) -> Iterator[Case]:
         for number, case in enumerate(question.cases):
             options: dict[str, object] = {"question": question.name}
             if case.hidden:
                 options |= {"hidden": True, "preamble": _FIND_SOLUTIONS + manifest.preamble}
-            steps = pairwise(sorted({0, *credits.get(case.name, ()), 1}))
-            for tier, (low, high) in enumerate(steps):
-                part = replace(case, points=case.points * (high - low))
-                yield _plain(part, f"{number}_{tier}", doctests, options | {"at_least": high})
+            if not credits.get(case.name):
+                yield _plain(case, str(number), doctests, options)
+                continue
+            half = replace(case, points=case.points / 2)
+            yield _plain(half, str(number), doctests, options | {"has_rest": True})
+            yield _calling(half, "rest", ascii(question.name), f"{number}_rest", doctests)
 
-    return [replace(question, cases=tuple(tiers(question))) for question in manifest.questions]
+    return [replace(question, cases=tuple(cases(question))) for question in manifest.questions]
 
 
 def _plain(case: Case, suffix: str, doctests: bool, options: Mapping[str, object]) -> Case:
     if case.kind != "expect":
         return case
-    arguments = ", ".join(
-        [ascii(case.source), *(f"{key}={value!a}" for key, value in options.items())]
-    )
+    options = {**options, "forms": case.forms} if case.forms else options
+    keywords = (f"{key}={value!a}" for key, value in options.items())
+    arguments = ", ".join(["globals()" if doctests else "env", ascii(case.source), *keywords])
+    return _calling(case, "run", arguments, suffix, doctests)
+
+
+def _calling(case: Case, function: str, arguments: str, suffix: str, doctests: bool) -> Case:
+    lines = f"from {_MODULE} import {function} as _{function}", f"_{function}({arguments})"
     if doctests:
-        source = f">>> {_IMPORT} as _run\n>>> _run(globals(), {arguments})\n"
-        return replace(case, kind="doctest", source=source)
-    source = f"def check_{suffix}(env):\n    {_IMPORT}\n    run(env, {arguments})"
+        return replace(case, kind="doctest", source="".join(f">>> {line}\n" for line in lines))
+    source = "\n    ".join([f"def check_{suffix}(env):", *lines])
     return replace(case, kind="function", source=source)

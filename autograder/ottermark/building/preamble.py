@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from ottermark.building.master import Master
-from ottermark.checks.source import bound_names, free_names
+from ottermark.checks.running.source import bound_names, free_names
 from ottermark.libraries.imports import imports_in, packages_in, parse_cell
 
 

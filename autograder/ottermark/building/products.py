@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from ottermark.building import environment, otter_tests
 from ottermark.building.config import files_below
-from ottermark.building.draft import Draft, copy_files
+from ottermark.building.draft import Draft, copy_files, with_forms
 from ottermark.building.worked_solution import worked_solution
 from ottermark.bundle import FILES, SOLUTION, write_manifest
 from ottermark.records.job import Report, Solved
@@ -21,7 +21,7 @@ _PACKAGE = Path(__file__).parents[1]
 _TEMPLATES = Path(__file__).with_name("templates")
 _ON_GRADESCOPE = """
     __init__.py archives.py channel.py course.py disk.py errors.py gradescope.py
-    checks/*.py engine/*.py intake/*.py judge/*.py records/*.py worker/**/*.py
+    checks/**/*.py engine/*.py intake/*.py judge/*.py records/*.py worker/**/*.py
     bundle/__init__.py bundle/opening.py reporting/__init__.py reporting/gradescope_*.py
     libraries/__init__.py libraries/installed.py libraries/names.py
 """
@@ -31,7 +31,8 @@ _TIME_STEP = 5
 
 def write_products(draft: Draft, solved: Report, folder: Path) -> None:
     doctests = draft.config.assignment.tests.ok_format
-    public = otter_tests.for_handout(draft.manifest, doctests=doctests)
+    manifest = with_forms(draft.manifest, solved)
+    public = otter_tests.for_handout(manifest, doctests=doctests)
     views = {"student": draft.views.handout, "solution": worked_solution(draft, solved)}
     for name, notebook in views.items():
         (folder / name).mkdir(parents=True)
@@ -40,7 +41,7 @@ def write_products(draft: Draft, solved: Report, folder: Path) -> None:
         notebook.metadata["otter"] = otter
         text = nbformat.v4.writes(nbformat.from_dict(notebook))
         (folder / name / f"{draft.manifest.name}.ipynb").write_text(text + "\n", encoding="utf-8")
-    every = otter_tests.for_bundle(draft.manifest, solved.credits, doctests=doctests)
+    every = otter_tests.for_bundle(manifest, solved.credits, doctests=doctests)
     draft.views.otter.write_tests(every, draft.root / "tests", for_bundle=True)
     _write_bundle(draft, solved, folder / "autograder.zip")
 
@@ -49,13 +50,16 @@ def _runtime(draft: Draft) -> dict[str, Path]:
     """The vocabulary's own code, which lets stock Otter run an ``expect`` check."""
     if all(case.kind != "expect" for each in draft.manifest.questions for case in each.cases):
         return {}
-    modules = sorted((_PACKAGE / "checks").glob("*.py"))
-    return {f"{otter_tests.RUNTIME}/{path.name}": path for path in modules}
+    checks = _PACKAGE / "checks"
+    return {
+        f"{otter_tests.RUNTIME}/{path.relative_to(checks).as_posix()}": path
+        for path in sorted(checks.rglob("*.py"))
+    }
 
 
 def _write_bundle(draft: Draft, solved: Report, path: Path) -> None:
     manifest = replace(
-        draft.manifest,
+        with_forms(draft.manifest, solved),
         slowest_step_seconds=_coarse(solved.slowest_step_seconds),
         solution_seconds=_coarse(solved.result.seconds),
     )

@@ -14,7 +14,6 @@ from typing import Any
 
 from ottermark import otter_adapter
 from ottermark.building.master import Master, MasterCell
-from ottermark.checks.source import is_check
 from ottermark.errors import OttermarkError
 from ottermark.libraries.imports import packages_in
 
@@ -180,7 +179,7 @@ def _comment_slips(master: Master, cell: MasterCell, *, stripped: bool) -> Itera
         yield cell.note("the handout calls this plugin, but Ottermark runs none when it grades.")
     # Outside any question, some courses write "# HIDDEN" above their imports.
     headed = cell.question and _TEST_MARK.search(cell.source.strip().partition("\n")[0])
-    if cell.kind == "code" and (headed or (master.expect_is_ours and is_check(cell.source))):
+    if cell.kind == "code" and (headed or master.is_check(cell.source)):
         yield cell.error(
             "this test would be handed out and never counted. Put it between the raw cells "
             "'# BEGIN TESTS' and '# END TESTS'."

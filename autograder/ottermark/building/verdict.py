@@ -67,9 +67,13 @@ def notes(draft: Draft, solution: Result, blank: Result) -> Iterator[str]:
     for failure in solution.failures:
         yield str(_in_master(draft, failure))
     unpaid = _unpaid_plain_tests(draft)
+    cases = (case for question in draft.manifest.questions for case in question.cases)
+    checks = {case.name for case in cases if case.kind == "expect"}
     for case in (case for question in solution.questions for case in question.cases):
         if case.name in unpaid and case.outcome != "passed":
             yield str(_failed_check(draft.views.case_cells[case.name], case))
+        elif case.outcome == "passed" and case.detail and case.name in checks:
+            yield draft.views.case_cells[case.name].note(case.detail)
     if free := [question.name for question in blank.questions if question.score]:
         yield f"The blank handout earns points from the plain tests of {', '.join(free)}."
     questions = {question.name: question for question in draft.manifest.questions}

@@ -13,7 +13,6 @@ from nbformat import NotebookNode
 from ottermark import otter_adapter
 from ottermark.building.config import Config
 from ottermark.building.master import Master, MasterCell
-from ottermark.checks.source import is_check
 from ottermark.errors import OttermarkError
 from ottermark.records.manifest import HandoutCell, Question, WrittenQuestion
 
@@ -166,7 +165,7 @@ def _transform(master: Master, config: Config) -> otter_adapter.Transformed:
             node.execution_count = None
         if cell.block == "tests" and cell.kind == "code" and not cell.ignored:
             header, body = otter_adapter.split_test(cell.source)
-            if master.expect_is_ours and is_check(body):
+            if master.is_check(body):
                 node.source = "\n".join([*header, f"def ottermark_check_{index}(): pass"])
                 node.outputs = []
         notebook.cells.append(node)

@@ -6,6 +6,7 @@ NUMBERS = 2_100_000
 DEPTH = 20
 COLUMNS = 1_000
 YIELDED = 10_000
+CALLS_BACK = 50_000
 MARKS = 5_000
 INTEGER_BITS = 100_000
 
@@ -16,21 +17,19 @@ class TooLarge(Exception):
     """A value passes a limit. The message completes "it has ..."."""
 
 
-class Budget:
-    """What is left of the limits."""
+class Allowance:
+    """What is left of the limits while one message is written or read."""
 
     def __init__(self) -> None:
         self._bytes = BYTES
         self._items = ITEMS
         self._numbers = NUMBERS
 
-    def item(self, depth: int) -> None:
-        if depth > DEPTH:
-            raise TooLarge(f"more than {DEPTH} levels of nesting")
-        self._items -= 1
+    def items(self, count: int) -> None:
+        self._items -= count
         if self._items < 0:
             raise TooLarge(f"more than {ITEMS:,} separate items")
-        self.bytes(_BYTES_PER_ITEM)
+        self.bytes(_BYTES_PER_ITEM * count)
 
     def numbers(self, count: int) -> None:
         self._numbers -= count

@@ -1,16 +1,19 @@
 """How a check ends."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 Outcome = Literal["passed", "wrong", "blank", "error", "fault"]
+FAULT_MESSAGE = "This check could not be run. That is not your fault, and staff will look at it."
 
 
 @dataclass(frozen=True)
 class Verdict:
     """One run of one check. ``detail`` is for staff, and the student may read the rest.
 
-    ``credits`` are the partial credits that the check offered on this run.
+    ``credits`` are the partial credits that the check offered on this run. ``forms`` is filled
+    only in a rehearsal, with the form of each of the solution's values that the author's code got.
     """
 
     outcome: Outcome
@@ -20,6 +23,7 @@ class Verdict:
     answer: str = ""
     mistake: str = ""
     credits: tuple[float, ...] = ()
+    forms: tuple[tuple[str, str], ...] = ()
 
 
 class CheckFailed(AssertionError):
@@ -39,9 +43,26 @@ class CheckFailed(AssertionError):
         return [line for line in (f"Check failed: {self.message}", self.detail) if line]
 
 
+class StudentsError(CheckFailed):
+    """An exception from the student's code, raised again in the check.
+
+    Each instance is also of the nearest built-in class, so that a check can catch it as that.
+    ``lineage`` names the original's class and its bases.
+    """
+
+    lineage: Sequence[str] = ()
+    text = ""
+
+    def __str__(self) -> str:
+        return self.text
+
+
 class CheckFault(Exception):
     """The check or its reference is wrong, so nothing is known about the student's answer."""
 
+    def _render_traceback_(self) -> list[str]:
+        return [f"This check is broken: {self}"]
 
-class Choked(CheckFault):
-    """The author's code raised its ``__cause__``, perhaps because of a student's value."""
+
+class AuthorsCodeFailed(CheckFault):
+    """The author's code raised the ``__cause__``, perhaps on a student's value of another form."""

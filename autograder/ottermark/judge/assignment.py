@@ -9,8 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from ottermark.bundle import FILES, read_manifest
-from ottermark.checks.running import FAULT_MESSAGE, Check, JudgeNames
-from ottermark.checks.verdicts import Verdict
+from ottermark.checks.running.compiled import CompiledCheck
+from ottermark.checks.running.names import JudgeNames
+from ottermark.checks.verdicts import FAULT_MESSAGE, Verdict
 from ottermark.course import importing_from
 from ottermark.judge.session import Session
 from ottermark.records.manifest import Case
@@ -60,7 +61,7 @@ class Assignment:
 
             test = (Doctest if case.kind == "doctest" else TestFunction)(case)
             return lambda session, _: test.run(session)
-        check = Check(case.source, self._names, case.hidden)
+        check = CompiledCheck(case.source, self._names, case.hidden, case.forms)
 
         def run(session: Session, rehearsal: bool) -> Verdict:
             fix_entropy(_SEED)

@@ -53,6 +53,8 @@ class FailedCell:
     cell: Cell
     failure: Failure
     error: str
+    # Whether it only tripped over an answer that is still ``...``.
+    from_placeholder: bool = False
 
     @cached_property
     def undone(self) -> str:
@@ -69,11 +71,6 @@ class FailedCell:
     def unbound(self) -> set[str]:
         """The names that the cell would have bound from the failing statement on."""
         return _bound(self.undone)
-
-    @property
-    def from_placeholder(self) -> bool:
-        """Whether it only tripped over an answer that is still ``...``."""
-        return "ellipsis" in self.failure.message.lower()
 
     @property
     def is_for_want_of_an_answer(self) -> bool:

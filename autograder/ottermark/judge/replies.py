@@ -24,6 +24,8 @@ class _Reply(msgspec.Struct, frozen=True, tag_field="kind", tag=str.lower):
 class CellError(msgspec.Struct, frozen=True):
     message: str
     trail: list[tuple[str, int]]
+    # Whether the code was working with a `...` that is still to be filled in.
+    unfinished: bool = False
 
 
 class Done(_Reply, frozen=True):

@@ -67,6 +67,7 @@ class Steps:
         self.overruns: dict[int | str, Overran] = {}
         self.budget = Budget(order.limits)
         self.credits: dict[str, tuple[float, ...]] = {}
+        self.forms: dict[str, tuple[tuple[str, str], ...]] = {}
         self.slowest = 0.0
 
     @contextmanager
@@ -125,6 +126,8 @@ class Steps:
             self._require_room(f"{verdict.message} {verdict.detail}")
         if verdict.credits:
             self.credits[case.name] = verdict.credits
+        if verdict.forms:
+            self.forms[case.name] = verdict.forms
         return scoring.score_case(case, verdict)
 
     def reseed(self) -> None:
@@ -183,9 +186,10 @@ class Steps:
         message = with_advice(bare := tidy(error.message, 700), self._assignment.manifest)
         for label, line in error.trail[1:2]:
             message += f" (raised in {tidy(label, 100)}, line {line})"
-        return _failed(
-            index, cell, error.trail[0][1] if error.trail else None, "error", message, bare
-        )
+        where = error.trail[0][1] if error.trail else None
+        failed = _failed(index, cell, where, "error", message, bare)
+        failed.from_placeholder = error.unfinished
+        return failed
 
     def _require_room(self, error: str) -> None:
         """A write that fails is our fault, if the disk lacks the room that we allow a student."""

@@ -64,6 +64,7 @@ class Trial:
             outputs=self._findings.outputs if self._order.job.keep_outputs else {},
             slowest_step_seconds=self._steps.slowest,
             credits=self._steps.credits,
+            forms=self._steps.forms,
         )
 
     def _run_notebook(self) -> set[str]:

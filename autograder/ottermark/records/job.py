@@ -88,4 +88,6 @@ class Report(Struct, frozen=True, kw_only=True):
     slowest_step_seconds: float = 0
     # The partial credits that each case can give, by case name.
     credits: dict[str, tuple[float, ...]] = {}
+    # From a rehearsal, what belongs in the ``forms`` of each case, by case name.
+    forms: dict[str, tuple[tuple[str, str], ...]] = {}
     observed: Observed | None = None

@@ -26,6 +26,8 @@ class Case(Struct, frozen=True, kw_only=True):
     hidden: bool
     success_message: str | None = None
     failure_message: str | None = None
+    # The form that each value had in the solution, for those that the author's code is given.
+    forms: tuple[tuple[str, str], ...] = ()
 
 
 class Question(Struct, frozen=True, kw_only=True):

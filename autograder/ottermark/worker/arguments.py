@@ -19,10 +19,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ottermark.checks.carrying import nudge
-from ottermark.checks.isolation import separate_figures
-from ottermark.checks.link import plain
-from ottermark.checks.values import as_numbers
+from ottermark.checks.kinds.values import as_numbers
+from ottermark.checks.verbs.carrying import nudge
+from ottermark.checks.wire.isolation import separate_figures
+from ottermark.checks.wire.link import as_data
 from ottermark.worker.shell import CELL_PREFIX
 
 Arguments = dict[str, Any]
@@ -179,7 +179,7 @@ def _lines_run(function: FunctionType, arguments: Arguments) -> frozenset[int]:
         return frozenset()
     finally:
         sys.settrace(None)
-    numbers = as_numbers(plain(result))
+    numbers = as_numbers(as_data(result))
     is_improper = numbers is not None and (np.isnan(numbers).any() or np.iscomplexobj(numbers))
     return frozenset(() if is_improper else lines)
 

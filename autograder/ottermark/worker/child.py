@@ -9,7 +9,8 @@ from json import dumps, loads
 from typing import Any
 
 from ottermark.channel import Channel
-from ottermark.checks.answering import Answerer
+from ottermark.checks.wire.answering import Answerer
+from ottermark.checks.wire.unfinished import met_a_placeholder
 from ottermark.worker import arguments, plain_tests, readings, snapshots, surroundings
 from ottermark.worker.confinement.base import limit_memory
 from ottermark.worker.elsewhere import Elsewhere
@@ -33,7 +34,7 @@ class Child:
         self._pid = os.getpid()
         self._work = os.getcwd()
         self._namespace = shell.user_ns
-        self._answerer = Answerer(self._namespace, shell.explain)
+        self._answerer = Answerer(self._namespace, shell.explain, self._ask_back)
         self._whereabouts = Whereabouts(samples, self._work, Child.serve.__code__)
         self._in_cell = False
         self._test_file = plain_tests.TestFile()
@@ -124,6 +125,7 @@ class Child:
         if error is not None:
             trail = self._shell.trail(error)
             reply["error"] = {"message": describe(error), "trail": trail[:1] + trail[1:][-1:]}
+            reply["error"]["unfinished"] = met_a_placeholder(error)
         return reply
 
     def _note(self, statement: int, line: int) -> None:
@@ -131,6 +133,13 @@ class Child:
 
     def _ask(self, request: dict[str, Any]) -> dict[str, Any]:
         return {"kind": "answer", "answer": self._answerer.answer(request)}
+
+    def _ask_back(self, question: dict[str, Any]) -> Any:
+        """Has the judge run a function that its check passed to the student's code."""
+        if os.getpid() != self._pid:
+            raise RuntimeError("A function from a check cannot be called from another process.")
+        self.send({"kind": "answer", "answer": question})
+        return loads(self._channel.receive())["request"]
 
     def _examples(self, sources: list[str]) -> dict[str, Any]:
         runs = plain_tests.run_examples(sources, self._namespace, self._shell.explain)

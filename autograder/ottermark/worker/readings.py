@@ -10,9 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ottermark.checks.figures import axes_of
-from ottermark.checks.link import plain
-from ottermark.checks.values import Array, Plot, Record, Remote, as_items, as_numbers, is_table
+from ottermark.checks.kinds import show, translated
+from ottermark.checks.kinds.plots.figures import axes_of
+from ottermark.checks.kinds.plots.panels import Plot
+from ottermark.checks.kinds.remote import Remote
+from ottermark.checks.kinds.values import Array, Record, as_items, as_numbers, is_table
+from ottermark.checks.wire.link import as_data
 from ottermark.worker import surroundings
 from ottermark.worker.arguments import Calls, call, unpack
 
@@ -32,10 +35,12 @@ def read(namespace: dict[str, Any], names: list[str], arguments: str) -> dict[st
         if isinstance(value, FunctionType):
             parts.update(_function(name, value, calls.get(name, Calls([], []))))
         elif not isinstance(value, (ModuleType, *_GENERATORS)):
-            parts.update(_parts(name, plain(value)))
-            if isinstance(plain(value), Remote) and not axes_of(value):
+            parts.update(_parts(name, as_data(value)))
+            if isinstance(as_data(value), Remote) and not axes_of(value):
                 fields = getattr(value, "__dict__", {})
-                parts.update(_parts(name, plain({k: v for k, v in fields.items() if k[0] != "_"})))
+                parts.update(
+                    _parts(name, as_data({k: v for k, v in fields.items() if k[0] != "_"}))
+                )
     return parts
 
 
@@ -97,10 +102,13 @@ def _function(name: str, function: FunctionType, calls: Calls) -> Iterator[Part]
         except Exception as error:
             yield f"{name}({place})", {"form": type(error).__name__}
         else:
-            yield from _parts(f"{name}({place})", plain([result, *figures] if figures else result))
+            yield from _parts(
+                f"{name}({place})", as_data([result, *figures] if figures else result)
+            )
 
 
 def _parts(path: str, value: Any) -> Iterator[Part]:
+    value = translated(value)
     if isinstance(value, Plot):
         for place, panel in enumerate(value.panels):
             kinds = [kind for kind, _ in panel.marks]
@@ -121,6 +129,8 @@ def _parts(path: str, value: Any) -> Iterator[Part]:
         yield from _numbers(path, (numbers.real + numbers.imag).squeeze())
     elif (items := as_items(value)) and len(items) <= 20:
         yield from _parts(path, dict(enumerate(items)))
+    elif isinstance(value, Remote):
+        yield path, {"form": show(value)}
     else:
         yield path, {"form": repr(sorted(map(repr, value)) if isinstance(value, set) else value)}
 

@@ -1,0 +1,44 @@
+"""Everything else: functions and other objects, which stay where they are and go by a handle."""
+
+import builtins
+from typing import Any
+
+from ..verdicts import CheckFault
+from .kind import Comparison, Decoder, Encoder, Kind, Malformed, Style
+from .remote import Remote
+
+
+class Objects(Kind):
+    tags = ("object", "yours", "type")
+
+    def recognises(self, value: Any) -> bool:
+        return True
+
+    def encode(self, value: Any, encoder: Encoder) -> Any:
+        if type(value) is type and value in vars(builtins).values():
+            return ["type", value.__name__]
+        return encoder.as_object(value)
+
+    def decode(self, data: list[Any], decoder: Decoder) -> Any:
+        if data[0] != "type":
+            return decoder.resolve(data)
+        if isinstance(found := vars(builtins).get(data[1]), type) and not data[1].startswith("_"):
+            return found
+        raise Malformed("an unknown type")
+
+    def difference(self, value: Any, expected: Any, compare: Comparison) -> str | None:
+        if isinstance(expected, Remote):
+            raise CheckFault(
+                f"The expected value is {compare.show(expected)}, which cannot be compared as "
+                "data. Compare its attributes, or what it returns: expect(answer.x).close_to(...)."
+            )
+        return super().difference(value, expected, compare)
+
+    def show(self, value: Any, style: Style) -> str:
+        if type(value) is type:
+            return value.__name__
+        kind = value._kind if isinstance(value, Remote) else type(value).__name__
+        return "a function" if callable(value) else f"an object of type {kind}"
+
+
+KIND = Objects()

@@ -1,0 +1,213 @@
+"""Reads what a Matplotlib figure shows, without drawing it."""
+
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from ..values import Array, is_instance
+from .surfaces import read_contours, read_image, read_mesh, read_solid
+
+Mark = tuple[str, Any]
+
+_MOST_NAMED_BARS = 500
+
+
+def axes_of(value: Any) -> list[Any]:
+    """The axes meant by a figure, an artist, or what a plotting call returned. Else none."""
+    if "matplotlib.figure" not in sys.modules:
+        return []
+    if is_instance(value, "matplotlib.figure", "FigureBase"):
+        return [axes for axes in value.axes if axes.get_label() != "<colorbar>"] or [None]
+    if is_instance(value, "matplotlib.artist", "Artist"):
+        # Axes from twinx or twiny lie on top of these, and look like the same plot.
+        twins = getattr(value.axes, "_twinned_axes", None)
+        return list(twins.get_siblings(value.axes)) if twins is not None else [value.axes]
+    if is_instance(value, "matplotlib.container", "Container"):
+        value = value.get_children()
+    elif isinstance(value, np.ndarray) and value.dtype == object:
+        value = list(value.flat)
+    if isinstance(value, list) and all(
+        is_instance(v, "matplotlib.artist", "Artist") for v in value
+    ):
+        return list(dict.fromkeys(axes for artist in value for axes in axes_of(artist)))
+    return []
+
+
+def read_panels(all_axes: list[Any]) -> list[list[Any]]:
+    return [_panel(axes) for axes in all_axes if axes is not None and axes.get_visible()]
+
+
+def _panel(axes: Any) -> list[Any]:
+    figure = axes.figure
+    legends = [legend for legend in (axes.get_legend(), *figure.legends) if legend is not None]
+    marks = [(kind, _floats(rows)) for kind, rows in _marks(axes)]
+    marks = [(kind, rows) for kind, rows in marks if rows.size]
+    if not marks and _has_other_marks(axes):
+        marks = [("other", np.zeros((1, 1)))]
+    return [
+        axes.get_title(),
+        _label(axes, "x"),
+        _label(axes, "y"),
+        axes.get_xscale(),
+        axes.get_yscale(),
+        [text.get_text() for legend in legends for text in legend.get_texts()],
+        marks + list(_at_tick_labels(axes, marks)),
+        list(islice(_named_bars(axes), _MOST_NAMED_BARS)),
+    ]
+
+
+def _has_other_marks(axes: Any) -> bool:
+    artists = [
+        *axes.patches,
+        *(line for line in axes.lines if len(line.get_xydata())),
+        *(each for each in axes.collections if len(each.get_offsets()) > 1),
+    ]
+    return any(artist.get_visible() for artist in artists)
+
+
+def _floats(rows: Any) -> Array:
+    return np.array([np.ma.filled(np.ma.asarray(row, float), np.nan).ravel() for row in rows])
+
+
+def _label(axes: Any, which: str) -> str:
+    """An axis's own label, or the one that it shares with its neighbours or its figure."""
+    sharing = getattr(axes, f"get_shared_{which}_axes")().get_siblings(axes)
+    labels = [getattr(other, f"get_{which}label")() for other in (axes, *sharing)]
+    labels.append(getattr(axes.figure, f"get_sup{which}label", str)())
+    return next((label for label in labels if label.strip(" .") not in ("", "Ellipsis")), "")
+
+
+def _marks(axes: Any) -> Iterator[Mark]:
+    if axes.name == "3d":
+        for collection in axes.collections:
+            yield from read_solid(collection)
+        return
+    for line in axes.lines:
+        if line.get_visible():
+            yield from _line(line, axes)
+    for collection in axes.collections:
+        if collection.get_visible():
+            yield from _collection(collection)
+    for image in axes.images:
+        yield from read_image(image)
+    for container in axes.containers:
+        if is_instance(container, "matplotlib.container", "BarContainer"):
+            yield _bars(container)
+    for patch in axes.patches:
+        if is_instance(patch, "matplotlib.patches", "StepPatch"):
+            heights, edges, _ = patch.get_data()
+            yield "bars", (edges[:-1], edges[1:], heights)
+        elif is_instance(patch, "matplotlib.patches", "Polygon"):
+            x, y = patch.get_xy().T
+            tops = (y[1:] == y[:-1]) & (x[1:] > x[:-1])
+            yield ("bars", (x[:-1][tops], x[1:][tops], y[1:][tops])) if tops.any() else _top(x, y)
+
+
+def _line(line: Any, axes: Any) -> Iterator[Mark]:
+    x, y = np.asarray(line.get_xydata(), float).T
+    # axvline and axhline draw a line of two points. A rug shares their transform, but has no line.
+    is_level = len(x) == 2 and line.get_linestyle() != "None"
+    if hasattr(line, "get_slope"):
+        x0, y0 = line.get_xy1()
+        x1, y1 = line.get_xy2() or (x0 + 1, y0 + line.get_slope())
+        x = np.array(axes.get_xlim())
+        yield "line", (x, y0 + (x - x0) * np.divide(y1 - y0, x1 - x0))
+    elif is_level and line.get_transform() is axes.get_xaxis_transform():
+        low, high = axes.get_ylim()
+        yield "segments", ([x[0]], [low], [x[0]], [high])
+    elif is_level and line.get_transform() is axes.get_yaxis_transform():
+        yield "line", (axes.get_xlim(), [y[0], y[0]])
+        yield "segments", ([x[0]], [y[0]], [x[1]], [y[0]])
+    else:
+        if str(line.get_marker()).strip().lower() not in ("", "none"):
+            yield "points", (x, y)
+        if line.get_linestyle() != "None" and len(x) > 1:
+            yield "line", (x, y)
+            yield from _steps(x, y, line.get_drawstyle())
+            if len(x) == 2:
+                yield "segments", (x[:1], y[:1], x[1:], y[1:])
+
+
+def _steps(x: Array, y: Array, style: str) -> Iterator[Mark]:
+    """A stepped line as bars. The step that its end leaves without a width gets its neighbour's."""
+    before, after = 2 * x[0] - x[1], 2 * x[-1] - x[-2]
+    edges = np.concatenate([[before], x, [after]])
+    if style == "steps-mid":
+        edges = (edges[1:] + edges[:-1]) / 2
+        yield "bars", (edges[:-1], edges[1:], y)
+    elif style == "steps-post":
+        yield "bars", (x, edges[2:], y)
+        yield "bars", (x[:-1], x[1:], y[:-1])
+    elif style.startswith("steps"):
+        yield "bars", (edges[:-2], x, y)
+        yield "bars", (x[:-1], x[1:], y[1:])
+
+
+def _bars(container: Any) -> Mark:
+    boxes = np.array([(*bar.get_xy(), bar.get_width(), bar.get_height()) for bar in container])
+    x, y, width, height = boxes.reshape(-1, 4).T
+    if container.orientation == "horizontal":
+        return "bars", (y, y + height, width)
+    return "bars", (x, x + width, height)
+
+
+def _top(x: Array, y: Array) -> Mark:
+    """The edge of a filled area that lies farther from zero."""
+    order = np.lexsort((-np.abs(y), x))
+    places, first = np.unique(x[order], return_index=True)
+    return "line", (places, y[order][first])
+
+
+def _collection(collection: Any) -> Iterator[Mark]:
+    if is_instance(collection, "matplotlib.contour", "ContourSet"):
+        yield from read_contours(collection)
+    elif hasattr(collection, "get_coordinates"):
+        yield from read_mesh(collection)
+    elif is_instance(collection, "matplotlib.collections", "LineCollection"):
+        ends = [(*part[0], *part[-1]) for part in collection.get_segments() if len(part)]
+        yield "segments", np.reshape(ends, (-1, 4)).T
+    elif is_instance(collection, "matplotlib.collections", "PathCollection"):
+        x, y = collection.get_offsets().T
+        yield "points", (x, y)
+        if np.shape(colours := collection.get_array()) == x.shape:
+            yield "field", (x, y, colours)
+    elif is_instance(collection, "matplotlib.collections", "PolyCollection"):
+        for path in collection.get_paths()[:10]:
+            yield _top(*path.vertices.T)
+
+
+def _ticks(axis: Any) -> tuple[Array, list[str]]:
+    """The places and labels of ticks that name what stands at them, unlike those of a scale."""
+    if type(axis.get_major_locator()).__name__ not in ("FixedLocator", "StrCategoryLocator"):
+        return np.array([]), []
+    places = axis.get_majorticklocs()
+    return places, axis.get_major_formatter().format_ticks(places)
+
+
+def _named_bars(axes: Any) -> Iterator[tuple[str, float]]:
+    for container in axes.containers if axes.name != "3d" else ():
+        if is_instance(container, "matplotlib.container", "BarContainer"):
+            lying = container.orientation == "horizontal"
+            places, labels = _ticks(axes.yaxis if lying else axes.xaxis)
+            for left, right, length in _floats(_bars(container)[1]).T:
+                centre = (left + right) / 2
+                name = labels[np.abs(places - centre).argmin()] if labels else f"{centre:.10g}"
+                yield str(name), float(length)
+
+
+def _at_tick_labels(axes: Any, marks: list[tuple[str, Array]]) -> Iterator[Mark]:
+    """Bar charts from pandas, or over text, stand at 0, 1, 2... with the true x as tick labels."""
+    places, texts = _ticks(axes.xaxis)
+    try:
+        labels = [float(text) for text in texts]
+    except ValueError:
+        return
+    if len(labels) < 2 or np.array_equal(places, labels):
+        return
+    for kind, rows in marks:
+        if kind in ("bars", "points", "line"):
+            x = rows[:2].mean(axis=0) if kind == "bars" else rows[0]
+            yield "points", np.array([np.interp(x.round(), places, labels), rows[-1]])

@@ -1,0 +1,222 @@
+"""An object in the other process, used as though it were here."""
+
+from __future__ import annotations
+
+import datetime
+import functools
+import operator
+import re
+import sys
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import limits
+from ..verdicts import CheckFailed, CheckFault
+
+if TYPE_CHECKING:
+    from ..wire.end import End
+
+_ARITHMETIC = [
+    "add",
+    "sub",
+    "mul",
+    "matmul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "and",
+    "or",
+    "xor",
+    "lshift",
+    "rshift",
+]
+_ORDERINGS = ["eq", "ne", "lt", "le", "gt", "ge"]
+_OTHERS = ["contains", "getitem", "setitem", "delitem", "neg", "pos", "abs", "invert", "index"]
+# What the object's own end can be asked to do, by the name of the special method that asks.
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(operator, f"__{name}__") for name in (*_ARITHMETIC, *_ORDERINGS, *_OTHERS)},
+    **{f"i{name}": getattr(operator, f"__i{name}__") for name in _ARITHMETIC},
+    **{f.__name__: f for f in (str, repr, format, bool, int, float, round, hash, len, iter)},
+    **{f.__name__: f for f in (reversed, deepcopy, getattr, setattr, isinstance, issubclass)},
+    "next": lambda iterator: list(islice(iterator, 1)),
+    "enter": lambda manager: manager.__enter__(),
+    "exit": lambda manager: manager.__exit__(None, None, None),
+    "contents": lambda value: value,
+}
+# Libraries look for these names on any object that they are given.
+_PROBE = re.compile(r"_repr_|_ipython_|_typ$|_fields$|_whole$|__(?!(name|qualname|dict)__)")
+_CODE = ("__wrapped__", "__code__", "__signature__")
+_LABELS = ("columns", "column_names", "colnames", "coords", "index")
+# A value of one of these types arrives as data, so no object may claim to be one.
+_DATA = (int, float, complex, str, bytes, bytearray, list, tuple, set, frozenset, dict, slice, type)
+_DATA += (np.ndarray, np.generic, datetime.date, datetime.time, datetime.timedelta, re.Pattern)  # type: ignore[assignment]
+
+
+class Remote:
+    """Attributes, operators and calls are passed on to the object's own end.
+
+    Each instance is of a subclass that has just the special methods of the object's own class.
+    """
+
+    # A plot is the one object that is also judged as data.
+    _is_opaque = True
+    _end: End
+    _handle: int
+    _label: str
+    _kind: str
+    _lineage: tuple[str, ...]
+    _is_labelled: bool
+    # Whether it is of the student's own subclass of a list, a dictionary or the like.
+    _holds_data: bool
+
+    @property
+    def _refusal(self) -> str:
+        """Why labelled data that no kind knows is not compared: its labels would be lost."""
+        name = (
+            f"{self._lineage[0].replace(':', '.').partition('.')[0]} {self._kind}"
+            if self._lineage
+            else self._kind
+        )
+        return f"Checks cannot read the labels of a {name}. Convert it to pandas."
+
+    def _ask(self, name: str, *operands: Any) -> Any:
+        return self._end.operate(name, f"{name}({self._label})", operands)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _CODE:
+            raise CheckFault(
+                f"A check cannot inspect `{self._label}`, since its code stays with the student. "
+                "Judge what it does instead, with called_with or behaves_like."
+            )
+        if _PROBE.match(name):
+            raise AttributeError(name)
+        return self._end.operate("getattr", f"{self._label}.{name}", (self, name))
+
+    def __deepcopy__(self, memo: Any) -> Remote:
+        return self._ask("deepcopy", self)  # type: ignore[no-any-return]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._ask("setattr", self, name, value)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """``isinstance`` reads this, so it knows every class that both ends have imported."""
+        known = tuple(filter(None, (_imported(name, self._holds_data) for name in self._lineage)))
+        return _heir_of(known) if known else type(self)
+
+
+def describe(value: Any) -> list[Any]:
+    """What the other end needs to know in order to stand in for an object."""
+    cls = type(value)
+    lineage = [f"{base.__module__}:{base.__name__}"[:200] for base in cls.__mro__[:-1][:40]]
+    special = [name for name in _SPECIAL if _defines(cls, f"__{name}__")]
+    return [cls.__name__[:60], " ".join(lineage), " ".join(special), has_labels(value)]
+
+
+def stand_in(end: End, handle: int, label: str, holds_data: bool, description: list[str]) -> Remote:
+    kind, lineage, special, is_labelled = description
+    cls = _class_for(kind[:60], frozenset(special.split()) & frozenset(_SPECIAL))
+    remote: Remote = object.__new__(cls)
+    vars(remote).update(_end=end, _handle=handle, _label=label, _kind=kind[:60])
+    vars(remote).update(_lineage=tuple(lineage.split()[:40]), _is_labelled=bool(is_labelled))
+    vars(remote).update(_holds_data=holds_data)
+    return remote
+
+
+def has_labels(value: Any) -> bool:
+    """Whether a value is an array or table whose rows, columns or axes have names."""
+    cls = type(value)
+    return any(hasattr(cls, name) for name in ("__array__", "__dataframe__")) and any(
+        hasattr(cls, name) and not callable(getattr(cls, name)) for name in _LABELS
+    )
+
+
+def _defines(cls: type, name: str) -> bool:
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None) is not None
+
+
+def _imported(name: str, holds_data: bool) -> type | None:
+    module, _, attribute = name.partition(":")
+    cls = getattr(sys.modules.get(module), "__dict__", {}).get(attribute)
+    if not isinstance(cls, type) or module == "__main__" or issubclass(cls, Remote):
+        return None
+    if holds_data and issubclass(cls, list | tuple | dict | set | frozenset):
+        return cls
+    is_data = issubclass(cls, _DATA) or module.partition(".")[0] in ("pandas", "matplotlib")
+    return None if is_data else cls
+
+
+@functools.lru_cache(maxsize=256)
+def _heir_of(classes: tuple[type, ...]) -> type:
+    if all(issubclass(classes[0], other) for other in classes):
+        return classes[0]
+    try:
+        return type(classes[0].__name__, classes, {})
+    except Exception:  # Some classes refuse to be combined, and the nearest will have to do.
+        return classes[0]
+
+
+def _forwarded(name: str) -> Callable[..., Any]:
+    return lambda self, *others: self._ask(name, self, *others)
+
+
+def _reflected(name: str) -> Callable[..., Any]:
+    return lambda self, other: self._ask(name, other, self)
+
+
+def _ordering(name: str) -> Callable[..., Any]:
+    """An object that equals everything must have no say about the author's values."""
+
+    def compare(self: Remote, other: Any) -> Any:
+        if isinstance(other, Remote) and other._end is self._end:
+            return self._ask(name, self, other)
+        if self._holds_data:
+            return OPERATIONS[name](self._ask("contents", self), other)
+        return NotImplemented
+
+    return compare
+
+
+def _items(self: Remote) -> Iterator[Any]:
+    iterator = self._ask("iter", self)
+    for _ in range(limits.YIELDED + 1):
+        if not (items := self._ask("next", iterator)):
+            return
+        yield from items
+    raise CheckFailed(f"`{self._label}` has more than {limits.YIELDED:,} items.", "error")
+
+
+_SPECIAL: dict[str, Any] = {
+    **{name: _forwarded(name) for name in (*_ARITHMETIC, *_OTHERS)},
+    **{f"i{name}": _forwarded(f"i{name}") for name in _ARITHMETIC},
+    **{f"r{name}": _reflected(name) for name in _ARITHMETIC},
+    **{name: _ordering(name) for name in _ORDERINGS},
+    **{
+        name: _forwarded(name)
+        for name in ["str", "repr", "format", "bool", "int", "float", "round", "len"]
+    },
+    **{name: _forwarded(name) for name in ("reversed", "enter")},
+    "hash": lambda self: self._ask("hash", self),
+    "exit": lambda self, *_: self._ask("exit", self) and None,
+    "call": lambda self, *args, **kwargs: self._end.call(self, args, kwargs),
+    "iter": _items,
+    "next": lambda self: next(iter(self._ask("next", self))),
+    "instancecheck": lambda self, other: (
+        isinstance(other, Remote) and bool(self._ask("isinstance", other, self))
+    ),
+    "subclasscheck": lambda self, other: (
+        isinstance(other, Remote) and bool(self._ask("issubclass", other, self))
+    ),
+}
+
+
+@functools.lru_cache(maxsize=256)
+def _class_for(kind: str, special: frozenset[str]) -> type[Remote]:
+    methods = {f"__{name}__": _SPECIAL[name] for name in special}
+    methods["__doc__"] = property(lambda self: self._ask("getattr", self, "__doc__"))
+    return type(kind, (Remote,), methods)

@@ -1,0 +1,1 @@
+"""How values and calls pass between the judge and a student's process."""
