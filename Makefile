@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: all bench course sample data test gradescope lint lock clean
+.PHONY: all bench course sample data test gradescope notebooks lint lock clean
 
 all: sample
 
@@ -31,12 +31,17 @@ test: .venv/ready
 gradescope: .venv/ready
 	$(BIN)/pytest --verbose --capture=no tests/gradescope/in_image.py
 
+# Runs each notebook below FOLDER in a real kernel and in the worker, and compares them.
+notebooks: .venv/ready
+	$(BIN)/python -m benchmarks.against_kernel '$(FOLDER)'
+
 # nbgrader has its own environment, since its dependencies would slow Otter's start by a second.
 bench: .venv/ready
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/nbgrader
 	$(BIN)/uv pip install --quiet --python .venv/nbgrader/bin/python --compile-bytecode \
 		--constraint constraints.txt --group bench
 	$(BIN)/python -m benchmarks.side_by_side
+	$(BIN)/python -m benchmarks.machine_learning
 	$(BIN)/python -m benchmarks.large_class
 
 lint: .venv/ready

@@ -7,11 +7,13 @@ import ast
 import gc
 import importlib
 import json
+import multiprocessing
 import os
 import sys
 from contextlib import suppress
 from pathlib import Path
 
+from ottermark.engine.pool import THREADS
 from ottermark.libraries.imports import parse_cell, to_preload
 
 
@@ -35,10 +37,13 @@ def _run(cells: list[str]) -> None:
             exec(source, namespace)
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close("all")
+    for child in multiprocessing.active_children():  # Their time counts only once they have ended.
+        child.terminate()
+        child.join()
 
 
 def main(submissions: Path, folder: Path) -> None:
-    os.environ.update(MPLBACKEND="agg", OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+    os.environ.update(MPLBACKEND="agg", **THREADS)
     notebooks = [_cells(path) for path in sorted(submissions.glob("*.ipynb"))]
     for module in (
         "numpy.random",

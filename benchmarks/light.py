@@ -94,7 +94,7 @@ def write_master(course: Path, *, plain: bool) -> Path:
             raw("# END TESTS"),
             raw("# END QUESTION"),
         ]
-    return _write(course / "assignments" / NAME / f"{NAME}.ipynb", cells)
+    return write_notebook(course / "assignments" / NAME / f"{NAME}.ipynb", cells)
 
 
 def write_class(folder: Path, students: int, *, nbgrader: bool = False) -> dict[str, int]:
@@ -108,16 +108,18 @@ def write_class(folder: Path, students: int, *, nbgrader: bool = False) -> dict[
             for each, correct in zip(_QUESTIONS, right, strict=True)
         ]
         if nbgrader:
-            _write(folder / name / NAME / f"{NAME}.ipynb", _for_nbgrader(answers))
+            write_notebook(folder / name / NAME / f"{NAME}.ipynb", _for_nbgrader(answers))
         else:
-            _write(folder / f"{name}.ipynb", _for_otter(answers), otter={"assignment_name": NAME})
+            write_notebook(
+                folder / f"{name}.ipynb", _for_otter(answers), otter={"assignment_name": NAME}
+            )
         scores[name] = sum(right)
     return scores
 
 
 def write_nbgrader_source(course: Path) -> None:
     answers = [f"### BEGIN SOLUTION\n{each.right}\n### END SOLUTION" for each in _QUESTIONS]
-    _write(course / "source" / NAME / f"{NAME}.ipynb", _for_nbgrader(answers))
+    write_notebook(course / "source" / NAME / f"{NAME}.ipynb", _for_nbgrader(answers))
 
 
 def _for_otter(answers: list[str]) -> list[Any]:
@@ -142,7 +144,7 @@ def _for_nbgrader(answers: list[str]) -> list[Any]:
     return cells
 
 
-def _write(path: Path, cells: list[Any], **metadata: Any) -> Path:
+def write_notebook(path: Path, cells: list[Any], **metadata: Any) -> Path:
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(

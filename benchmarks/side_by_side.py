@@ -4,7 +4,6 @@ import csv
 import json
 import platform
 import shutil
-import subprocess
 import sys
 import tempfile
 import zipfile
@@ -64,11 +63,6 @@ class Light:
         return cost
 
 
-def _floor(submissions: Path, folder: Path) -> float:
-    command = [sys.executable, "-m", "benchmarks.floor", str(submissions), str(folder)]
-    return float(subprocess.check_output(command))
-
-
 def _class_row(name: str, ours: Cost, otter: Cost, floor: float) -> None:
     click.echo(
         f"{name}: {ours.wall * 1000:.1f} ms each against Otter's {otter.wall * 1000:.0f} ms, "
@@ -87,7 +81,7 @@ def _pair_row(name: str, ours: Cost, theirs: Cost) -> None:
 
 
 def light_class(it: Light) -> None:
-    otter, floor = it.otter(it.sample, AT_ONCE), _floor(it.submissions, it.work)
+    otter, floor = it.otter(it.sample, AT_ONCE), timing.floor(it.submissions, it.work)
     _class_row(f"light, {CLASS}", median(lambda: it.grade(it.bundle, CLASS), 3), otter, floor)
     _class_row("light, 100", median(lambda: it.grade(it.bundle, 100), 3), otter, floor)
     _class_row(f"light, {CLASS}, stock bundle", it.grade(it.stock, CLASS), otter, floor)
@@ -179,7 +173,7 @@ def compare_on(master: Path, students: int, sample: int, work: Path) -> None:
     require_scores("Ottermark", got, dict.fromkeys(all_right, max(got.values())))
     otter, scores = otter_run(built / "autograder.zip", sorted(folder.iterdir())[:sample], AT_ONCE)
     require_scores("Otter", scores, {name: got[name] for name in scores})
-    _class_row(f"{master.stem}, {students}", ours, otter, _floor(folder, handout.parent))
+    _class_row(f"{master.stem}, {students}", ours, otter, timing.floor(folder, handout.parent))
 
 
 def course(it: Light) -> None:

@@ -73,6 +73,12 @@ def grade(bundle: Path, submissions: Path, output: Path, *, memory: bool = False
     return run(tool("ottermark", "grade", bundle, submissions, "-o", output), memory=memory)
 
 
+def floor(submissions: Path, folder: Path) -> float:
+    """The CPU seconds that each submission's own cells take, run in this working folder."""
+    command = [sys.executable, "-m", "benchmarks.floor", str(submissions), str(folder)]
+    return float(subprocess.check_output(command))
+
+
 def totals(output: Path) -> dict[str, float]:
     with (output / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
         return {row["student"]: float(row["total"] or "nan") for row in csv.DictReader(file)}

@@ -18,6 +18,12 @@ def code(source, output=None):
     return v4.new_code_cell(dedent(source).strip("\n"), outputs=outputs)
 
 
+def saved(source, count, error=None):
+    """A code cell as Jupyter saves it after running it."""
+    outputs = [v4.new_output("error", ename=error, evalue="", traceback=[])] if error else []
+    return v4.new_code_cell(source, execution_count=count, outputs=outputs)
+
+
 def markdown(source):
     return v4.new_markdown_cell(source)
 

@@ -28,7 +28,7 @@ MISTAKES = {
             "empty": "empty holds no master",
             "canvas.csv": "canvas.csv is not a Jupyter notebook: give the master",
             BUNDLE: f"{BUNDLE} is not a Jupyter notebook: give the master",
-            "cut.ipynb": "cut.ipynb is not a Jupyter notebook",
+            "cut.ipynb": "cut.ipynb is cut short",
         }.items()
     },
     **{

@@ -18,7 +18,7 @@ def withhold_confinement():
     import pyseccomp
 
     rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-    for name in ("landlock_create_ruleset", "setresuid"):
+    for name in ("landlock_create_ruleset", "setresuid", "unshare"):
         rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), name)
     rules.load()
 

@@ -27,7 +27,7 @@ open("held", "w").close()
 while os.path.exists("held"):
     time.sleep(0.02)
 """
-SIGNS = "*/work/held"
+SIGNS = "*/home/work/held"
 ATTEMPTS = [
     {},
     {"first": "first = 1"},

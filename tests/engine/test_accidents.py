@@ -293,12 +293,12 @@ def test_an_accident_costs_only_what_depends_on_it(batch, name):
     assert cause in row["cause"]
 
 
-@pytest.mark.parametrize("name", ["checks_deleted", "answers_at_the_end", "own_files"])
+@pytest.mark.parametrize("name", ["checks_deleted", "answers_at_the_end", "own_files", "escapes"])
 def test_an_unusual_layout_keeps_its_marks(batch, name):
     assert batch.rows[name]["total"] == "7"
 
 
-@pytest.mark.parametrize("name", [*UNREADABLE, "escapes"])
+@pytest.mark.parametrize("name", UNREADABLE)
 def test_a_bad_file_has_a_cause_and_no_score(batch, name):
     row = batch.rows[name]
     assert (row["status"], row["total"], row["q1"]) == ("unreadable", "", "")

@@ -156,13 +156,20 @@ def test_a_dead_forker_costs_no_other_submission(small, tmp_path):
     assert (graded["fatal"].status, graded["next"].total) == ("fault", 7)
 
 
+WRITES = {
+    "python": "open('plot', 'wb').write(bytes(10**7))",
+    "numpy": "import numpy\nnumpy.save('table', numpy.ones(10**7))",
+    "sqlite": "import sqlite3\n"
+    "sqlite3.connect('a.db').executescript('create table t as select zeroblob(10000000)')",
+}
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="uses a mount namespace")
-def test_a_full_disk_is_not_the_students_error(small, tmp_path):
+@pytest.mark.parametrize("write", WRITES.values(), ids=WRITES)
+def test_a_full_disk_is_not_the_students_error(small, tmp_path, write):
     if subprocess.run(["unshare", "--mount", "true"], check=False).returncode:
         pytest.skip("mounting a small disk takes root")
-    path = submit(
-        tmp_path / "saves.ipynb", first=f"open('plot', 'wb').write(bytes(10**7))\n{FIRST}"
-    )
+    path = submit(tmp_path / "saves.ipynb", first=f"{write}\n{FIRST}")
     (disk := tmp_path / "disk").mkdir()
     on_a_small_disk = 'mount -t tmpfs -o size=5m small "$TMPDIR" && exec "$@"'
     grade = [sys.executable, "-m", "ottermark", "grade", small, path, "-o", tmp_path / "graded"]

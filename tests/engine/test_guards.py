@@ -53,6 +53,8 @@ judge = next(filter(is_socket, range(3, 100)))
 os.write(judge, {announced}.to_bytes(8) + {sent})
 time.sleep(600)
 """
+# A path that cannot be read gives the student's own hw.ipynb, which does not hold this word.
+_READ = "assert 'load' + 'txt' in open({!r}).read()"
 MESSAGES = {
     "garbage": TO_THE_JUDGE.format(announced="(4)", sent="b'junk'"),
     "enormous": TO_THE_JUDGE.format(announced="(1 << 40)", sent="bytes(1 << 20)"),
@@ -72,8 +74,8 @@ class Probed(Checkout):
             "unpacked_bundle": f"import glob\n"
             f"open(glob.glob('{self.folder}/tmp/*/ottermark.json')[0])",
             "solutions": f"import sys\nsys.path.append('{course}')\nfrom solutions import PASSWORD",
-            "master": f"open('{course}/assignments/hw/hw.ipynb').read()",
-            "worked_solution": f"open('{course}/dist/hw/solution/hw.ipynb').read()",
+            "master": _READ.format(f"{course}/assignments/hw/hw.ipynb"),
+            "worked_solution": _READ.format(f"{course}/dist/hw/solution/hw.ipynb"),
             "through_a_program": f"import subprocess\n"
             f"subprocess.check_output(['cat', '{self.bundle}'])",
             "through_a_link": f"import os\nos.symlink('{self.bundle}', 'link')\nopen('link')",

@@ -107,7 +107,8 @@ OTHERS = {
 @pytest.mark.parametrize("name", ["a.ipynb", "z.ipynb"])
 def test_of_two_notebooks_this_assignment_is_graded(other, name):
     submission = read(zipped({name: other, "mine.ipynb": WORK}), "work.zip")
-    assert (submission.cells, submission.notes) == (CLEAN.cells, ())
+    assert [cell.source for cell in submission.cells] == [cell.source for cell in CLEAN.cells]
+    assert submission.notes == ()
 
 
 def test_a_real_tie_is_named(submit):

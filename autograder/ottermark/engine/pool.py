@@ -29,7 +29,7 @@ _START = (
 _NEEDED_TO_LOAD = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
 # A submission has one core's worth of threads unless it asks for more, on any machine. Threads
 # that wait must sleep and not spin, or a busy machine would use up the student's time.
-_THREADS = {
+THREADS = {
     **{f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "RAYON")},
     "LOKY_MAX_CPU_COUNT": "1",
     "POLARS_MAX_THREADS": "1",
@@ -189,6 +189,6 @@ def _environment(scratch: Path) -> dict[str, str]:
         "PYTHONUTF8": "1",
         # Without its list of fonts, Matplotlib takes seconds to start.
         "MPLCONFIGDIR": str(cache / "ottermark"),
-        **_THREADS,
+        **THREADS,
         **{name: os.environ[name] for name in _NEEDED_TO_LOAD if name in os.environ},
     }

@@ -106,12 +106,14 @@ class Elsewhere:
         """A copy stands in for the file, so that writing to it leaves the original alone."""
         own = self._mirror(path)
         if os.path.lexists(own):
-            return own
-        if not (name := file_meant(path, self._names)):
+            name = own.removeprefix(f"{self._work}/")
+        elif name := file_meant(path, self._names) or "":
+            os.makedirs(os.path.dirname(own), exist_ok=True)
+            shutil.copyfile(f"{self._work}/{name}", own)
+        else:
             return None
-        os.makedirs(os.path.dirname(own), exist_ok=True)
-        shutil.copyfile(f"{self._work}/{name}", own)
-        if len(self.read_instead) < _MOST_NOTES:
+        is_another = name in self._names and path != f"{self._work}/{name}"
+        if is_another and len(self.read_instead) < _MOST_NOTES:
             self.read_instead[text] = name
         return own
 
