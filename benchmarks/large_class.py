@@ -21,9 +21,9 @@ from typing import Any
 
 import click
 
-from ottermark import outputs
 from ottermark.gradebook import Gradebook, Receipt, Recorder
-from ottermark.pages.report import write_report
+from ottermark.outputs import folder as outputs
+from ottermark.outputs.report import write_report
 from ottermark.records.manifest import Case, Manifest, Question, WrittenQuestion
 from ottermark.records.result import AnswerPart, CaseResult, QuestionResult, Result, WrittenAnswer
 from ottermark.records.student import Student

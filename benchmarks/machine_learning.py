@@ -37,7 +37,8 @@ _PATHS = [
     f"C:\\Users\\me\\Downloads\\{TABLE}",
 ]
 _CROSS = "accuracy = cross_val_score(LogisticRegression(), X{}, y, cv=5, n_jobs={{jobs}}).mean()"
-_SEARCH = """search = GridSearchCV(LogisticRegression(), {{{{"C": [1e-6, 1]}}}}, cv=3, n_jobs={{jobs}})
+_SEARCH = """grid = {{{{"C": [1e-6, 1]}}}}
+search = GridSearchCV(LogisticRegression(), grid, cv=3, n_jobs={{jobs}})
 best = search.fit(X, y).{}"""
 _STEPS = """def halvings(rate, least):
     count = 0

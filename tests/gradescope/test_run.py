@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from gradescope import layout
 from gradescope.layout import SECOND, THIRD, attempt, entry, seen_by_student
 from masters import code, edited, scores
-from ottermark import gradescope
 from ottermark.bundle import read_manifest, write_manifest
+from ottermark.gradescope import runner
 from small_course import processes_in
 
 NO_GRADE = {"graded": False, "reason": "fault"}
@@ -173,6 +173,6 @@ def test_the_scripts_own_result_is_no_grade(root):
 )
 def test_students_memory_fits_the_container(root, monkeypatch, limit, setting, allowed):
     (file := root / "memory.max").write_text(f"{limit}\n")
-    monkeypatch.setattr(gradescope, "_MEMORY_LIMITS", ("/nowhere", file))
+    monkeypatch.setattr(runner, "_MEMORY_LIMITS", ("/nowhere", file))
     configure(root, memory_mb=setting)
-    assert gradescope._limits(read_manifest(root / "source"), 0).memory_mb == allowed
+    assert runner._limits(read_manifest(root / "source"), 0).memory_mb == allowed

@@ -7,7 +7,7 @@ from pathlib import Path
 from ottermark.disk import require_writable
 from ottermark.errors import OttermarkError
 from ottermark.gradebook import FILE_NAME
-from ottermark.outputs import STUDENTS, refuse_to_clobber
+from ottermark.outputs.folder import STUDENTS, refuse_to_clobber
 
 
 def check_paths(bundle: Path, submissions: Path, output: Path) -> None:

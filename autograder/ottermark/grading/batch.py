@@ -17,7 +17,7 @@ from ottermark.intake import SentFile, limits, read_submission
 from ottermark.intake.files import without_clutter
 from ottermark.intake.search import likeliest_first
 from ottermark.lms.downloads import Entry
-from ottermark.outputs import refresh_students
+from ottermark.outputs.folder import refresh_students
 from ottermark.records.job import Job
 from ottermark.records.result import Result
 from ottermark.records.submission import Submission

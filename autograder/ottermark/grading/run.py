@@ -19,7 +19,7 @@ from ottermark.grading.batch import Batch, Runner, encodable
 from ottermark.grading.late_rule import current_rule, doubts
 from ottermark.grading.summary import Move, Summary, score_moves
 from ottermark.lms.downloads import Download, open_download
-from ottermark.outputs import ottermark_version, refresh, remove_students
+from ottermark.outputs.folder import ottermark_version, refresh, remove_students
 
 
 def grade(

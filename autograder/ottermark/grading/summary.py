@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ottermark.gradebook import Grade
 from ottermark.grading.arguments import command_line
-from ottermark.outputs import GRADES, REPORT
+from ottermark.outputs.folder import GRADES, REPORT
 
 _SHOWN = 20
 

@@ -39,7 +39,7 @@ def create_app(folder: Path, access: Access, refresher: Refresher) -> Flask:
 
     @app.get("/base.css")
     def stylesheet() -> Response:
-        source, _, _ = PackageLoader("ottermark.pages").get_source(app.jinja_env, "base.css")
+        source, _, _ = PackageLoader("ottermark.outputs").get_source(app.jinja_env, "base.css")
         return Response(source, mimetype="text/css")
 
     @app.post("/token")

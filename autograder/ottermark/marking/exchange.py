@@ -9,8 +9,8 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from ottermark.gradebook import Grade, Gradebook
 from ottermark.marking.anonymity import handle_of, masked, submission_of
-from ottermark.pages.markup import is_image
-from ottermark.pages.templating import environment
+from ottermark.outputs.markup import is_image
+from ottermark.outputs.templating import environment
 from ottermark.records.student import Student
 
 
@@ -75,7 +75,7 @@ def _discreet(message: str, team: Iterable[Student]) -> str:
 
 @cache
 def _templates() -> Environment:
-    loaders = [PackageLoader("ottermark.marking"), PackageLoader("ottermark.pages")]
+    loaders = [PackageLoader("ottermark.marking"), PackageLoader("ottermark.outputs")]
     own = environment().overlay(loader=ChoiceLoader(loaders))
     own.globals = own.globals | {"place": place, "who": _who, "discreet": _discreet}
     own.tests = own.tests | {"image": is_image}

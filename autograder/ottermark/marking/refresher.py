@@ -67,7 +67,7 @@ class Refresher:
 
 
 if __name__ == "__main__":
-    from ottermark.outputs import refresh
+    from ottermark.outputs.folder import refresh
 
     try:
         with Gradebook.open(Path(sys.argv[1])) as book:

@@ -6,7 +6,7 @@ from ottermark.gradebook import Comment, Grade, QuestionGrade
 from ottermark.marking import overview, written
 from ottermark.marking.exchange import book, grade_of, place, saved, typed, view
 from ottermark.marking.points import BadPoints, read_points
-from ottermark.pages.templating import points as shown
+from ottermark.outputs.templating import points as shown
 
 views = Blueprint("scores", __name__, url_prefix="/api/scores/<handle>")
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from ottermark import outputs
 from ottermark.errors import OttermarkError
 from ottermark.gradebook import Recorder
+from ottermark.outputs import folder as outputs
 from ottermark.records.student import Student
 from results import UNREADABLE, manifest, mark, override, question, result, save
 

@@ -12,7 +12,7 @@ _QUOTED_CODE = re.compile(r"`([^`\n]+)`")
 @cache
 def environment() -> Environment:
     shared = Environment(
-        loader=PackageLoader("ottermark.pages"),
+        loader=PackageLoader("ottermark.outputs"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -39,6 +39,6 @@ def _message(text: str) -> Markup:
 
 def _markdown(source: str, allow_html: bool = False) -> Markup:
     # Importing the parsers takes a tenth of a second, and a first grading run has no comments.
-    from ottermark.pages.markup import render_markdown
+    from ottermark.outputs.markup import render_markdown
 
     return render_markdown(source, allow_html=allow_html)

@@ -2,9 +2,9 @@ from datetime import datetime
 
 import pytest
 
+from ottermark.gradescope.metadata import penalty_from_metadata
+from ottermark.gradescope.results import results_json
 from ottermark.records.late import Extension, LatePolicy
-from ottermark.reporting.gradescope_json import results_json
-from ottermark.reporting.gradescope_metadata import penalty_from_metadata
 from results import UNREADABLE, manifest, result
 
 RULE = LatePolicy(percent_per_day=10)

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ottermark.gradebook import Gradebook
-from ottermark.pages.tallies import ClassTally
-from ottermark.pages.templating import environment
+from ottermark.outputs.tallies import ClassTally
+from ottermark.outputs.templating import environment
 
 
 def write_report(gradebook: Gradebook, path: Path) -> None:

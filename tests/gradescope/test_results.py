@@ -6,8 +6,8 @@ import sys
 import pytest
 from msgspec.structs import replace
 
+from ottermark.gradescope.results import MAX_OUTPUT, results_json
 from ottermark.records.result import Failure
-from ottermark.reporting.gradescope_json import MAX_OUTPUT, results_json
 from results import UNREADABLE, manifest, question, result
 
 KEYS = ("show_hidden", "show_all_public", "show_stdout", "force_public_test_summary")
@@ -140,8 +140,8 @@ def test_output_is_bounded_and_printable():
 
 def test_gradescope_needs_only_the_records_for_this():
     code = (
-        "import sys, ottermark.reporting.gradescope_json, ottermark.reporting.gradescope_metadata\n"
+        "import sys, ottermark.gradescope.results, ottermark.gradescope.metadata\n"
         "print(*{m.split('.')[1] for m in sys.modules if m.startswith('ottermark.')})"
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert set(run.stdout.split()) == {"errors", "records", "reporting"}
+    assert set(run.stdout.split()) == {"errors", "records", "gradescope"}

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ottermark.pages.statistics import difficulty, discrimination, distribution
-from ottermark.pages.wrong_answers import CheckAnswers
+from ottermark.outputs.statistics import difficulty, discrimination, distribution
+from ottermark.outputs.wrong_answers import CheckAnswers
 from ottermark.records.result import CaseResult
 
 

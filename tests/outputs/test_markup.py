@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from ottermark.pages.markup import LONGEST_TEXT, render_markdown
+from ottermark.outputs.markup import LONGEST_TEXT, render_markdown
 
 PIXEL = "data:image/png;base64,iVBORw0KGgo="
 

@@ -1,7 +1,7 @@
 """The page that a student is handed."""
 
 from ottermark.gradebook import Grade
-from ottermark.pages.templating import environment
+from ottermark.outputs.templating import environment
 from ottermark.records.manifest import Manifest
 
 

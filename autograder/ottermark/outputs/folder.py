@@ -13,12 +13,12 @@ from msgspec.structs import replace
 from ottermark.disk import replacing
 from ottermark.errors import OttermarkError
 from ottermark.gradebook import FILE_NAME, Grade, Gradebook, digest
-from ottermark.pages.feedback import render_feedback
-from ottermark.pages.report import write_report
+from ottermark.gradescope.results import results_json
+from ottermark.outputs.feedback import render_feedback
+from ottermark.outputs.grades_csv import write_grades_csv
+from ottermark.outputs.report import write_report
 from ottermark.records.manifest import Manifest
 from ottermark.records.result import QuestionResult
-from ottermark.reporting.grades_csv import write_grades_csv
-from ottermark.reporting.gradescope_json import results_json
 
 GRADES, REPORT, STUDENTS = "grades.csv", "report.html", "students"
 _RESULTS, _FEEDBACK = "results.json", "feedback.html"

@@ -1,4 +1,4 @@
-"""Grades one submission in Gradescope's folders. The bundle's two scripts start this."""
+"""Grades one submission in Gradescope's folders."""
 
 import faulthandler
 import json
@@ -145,8 +145,8 @@ def _salvage(manifest: Manifest, interim: Path, cause: str, detail: str = "") ->
 
 
 def _write_results(root: Path, manifest: Manifest, result: Result, started: float) -> None:
-    from ottermark.reporting.gradescope_json import results_json
-    from ottermark.reporting.gradescope_metadata import penalty_from_metadata
+    from ottermark.gradescope.metadata import penalty_from_metadata
+    from ottermark.gradescope.results import results_json
 
     metadata = {}
     with suppress(OSError, ValueError):
@@ -179,8 +179,3 @@ def _end_our_processes() -> None:
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
             process.kill()
-
-
-if __name__ == "__main__":
-    action = rehearse if sys.argv[1] == "--rehearse" else run
-    action(Path(sys.argv[-1]).resolve())

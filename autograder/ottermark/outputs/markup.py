@@ -12,7 +12,7 @@ from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from ottermark.pages.mathematics import render_formula
+from ottermark.outputs.mathematics import render_formula
 
 LONGEST_TEXT = 50_000
 

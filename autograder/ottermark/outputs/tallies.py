@@ -5,8 +5,8 @@ from array import array
 from collections import Counter, defaultdict
 
 from ottermark.gradebook import Grade, QuestionGrade, WrittenGrade
-from ottermark.pages import statistics
-from ottermark.pages.wrong_answers import CheckAnswers
+from ottermark.outputs import statistics
+from ottermark.outputs.wrong_answers import CheckAnswers
 from ottermark.records.manifest import Manifest
 
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from browsers import SCRIPT, assert_stayed_text, chromium, overflows
 from graded_classes import MANIFEST, UNREADABLE, question, record, result, student
 from ottermark.gradebook import Gradebook
-from ottermark.pages.feedback import render_feedback
-from ottermark.pages.report import write_report
+from ottermark.outputs.feedback import render_feedback
+from ottermark.outputs.report import write_report
 from ottermark.records.late import LatePolicy
 from ottermark.records.manifest import OtterConfig
 from ottermark.records.result import Failure

@@ -1,0 +1,1 @@
+"""Grading on Gradescope: the runner, its metadata, attempt limits and results.json."""

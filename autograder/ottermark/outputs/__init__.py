@@ -1,0 +1,1 @@
+"""What a grading run leaves in its folder: grades.csv, the report and each student's files."""

@@ -1,1 +1,0 @@
-"""Grades as other programs read them: a spreadsheet, and Gradescope's results.json."""
