@@ -64,7 +64,7 @@ exec(compile("def asserting(x): assert False", "reference.py", "exec"))
 )
 def test_junk_that_the_reference_chokes_on_needs_no_staff(junk):
     preamble = "def fit(data): return (data[:3] * np.arange(3)).sum() / data.size"
-    solution = {"x": 1, "data": np.ones(3)}
+    solution = {"x": 3, "data": np.array([2.0, 3.0, 3.0])}
     verdict = judge_after(solution, "expect(x).close_to(fit(data))", preamble, x=9, data=junk)
     assert verdict.outcome in ("wrong", "error")
 
