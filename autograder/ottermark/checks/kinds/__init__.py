@@ -19,6 +19,7 @@ _MODULES = (
     "plots",
     "containers",
     "tables",
+    "polars",
     "sparse",
     "patterns",
     "arrays",
