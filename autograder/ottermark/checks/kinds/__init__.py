@@ -20,6 +20,7 @@ _MODULES = (
     "containers",
     "tables",
     "polars",
+    "xarray",
     "sparse",
     "patterns",
     "arrays",
