@@ -52,6 +52,7 @@ def first_component(levels: ArrayLike, *, centre: bool = True, standardise: bool
     return np.asarray(left[:, 0] * singular[0])
 
 
+@cache
 def positions(day: int) -> Array:
     """The bees of one age along their first principal component."""
     return first_component(expression(day))

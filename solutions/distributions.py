@@ -1,6 +1,7 @@
 """Distributions in a textbook's parameters, and repeated measurements of a bar."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -133,5 +134,7 @@ def fits_by_eye(guess: Sequence[float], readings: Array, slack: float) -> bool:
     )
 
 
+# SciPy takes a millisecond to freeze a distribution, and a check runs for every student.
+@lru_cache(maxsize=256)
 def _frozen(family: Callable[..., Continuous], **parameters: float) -> Continuous:
     return family(**parameters)

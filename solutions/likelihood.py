@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,7 @@ POINTS = 15
 SMALL_CASE = tuple(np.array([[1.0, 2.0], [2.0, 4.0], [1.0, 2.0], [0.0, 1.0]]))
 
 
+@cache
 def make_data(n: int = POINTS, spread: float = VARIANCE**0.5) -> tuple[Array, Array, Array]:
     """Synthetic ``x``, ``y`` and ``sigma``, from a freshly seeded generator."""
     rng = np.random.default_rng(SEED)

@@ -1,7 +1,7 @@
 """Fitting families of distributions, choosing between them by BIC, and the t-test recast."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,7 @@ def mystery() -> pd.DataFrame:
     return pd.DataFrame(samples).round(4)
 
 
+@cache
 def sample(name: str) -> Array:
     """One column of the mystery table."""
     return np.array(mystery()[name])
@@ -125,6 +126,7 @@ def strength(factor: float) -> str:
     return next((word for word, top in bands.items() if size <= top), "very strong")
 
 
+@lru_cache(maxsize=8)
 def bic_table(
     maximise: Callable[[str, Array], float] = max_log_likelihood,
     criterion: Callable[[float, int, int], float] = bic,

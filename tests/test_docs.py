@@ -103,6 +103,10 @@ def right_answers():
     }
 
 
+def is_a_check(example):
+    return not example.startswith(("## Ignore ##", "# solutions/"))
+
+
 @pytest.mark.parametrize("example", examples(["docs/checks.md"], "python"))
 def test_each_check_passes_right_answers_and_not_blank_ones(example, monkeypatch):
     if example.startswith("## Ignore ##"):

@@ -28,17 +28,22 @@ _MODULES = (
 )
 KINDS: tuple[Kind, ...] = tuple(import_module(f".{name}", __name__).KIND for name in _MODULES)
 
+# The kinds of the commonest types are looked up, which is quicker than asking each kind in turn.
+_USUAL = {
+    type(sample): next(kind for kind in KINDS if kind.recognises(sample))
+    for sample in (0, 0.0, "", True, None, (), {}, np.zeros(1), np.float64(0))
+}
 _LONGEST = 160
 _DEEPEST_SHOWN = 3
 
 
 def kind_of(value: Any) -> Kind:
+    cls = type(value)
+    if cls in _USUAL and (cls is not np.ndarray or value.dtype != object):
+        return _USUAL[cls]
     if isinstance(value, Remote) and value._is_opaque:
         return KINDS[-1]
-    for kind in KINDS:
-        if kind.recognises(value):
-            break
-    return kind
+    return next(kind for kind in KINDS if kind.recognises(value))
 
 
 def translated(value: Any, other: Any = None) -> Any:

@@ -114,13 +114,16 @@ def describe(value: Any) -> list[Any]:
     """What the other end needs to know in order to stand in for an object."""
     cls = type(value)
     lineage = [f"{base.__module__}:{base.__name__}"[:200] for base in cls.__mro__[:-1][:40]]
-    special = [name for name in _SPECIAL if _defines(cls, f"__{name}__")]
+    methods: dict[str, Any] = {}
+    for base in reversed(cls.__mro__):
+        methods.update(vars(base))
+    special = [name for name, dunder in _DUNDERS if methods.get(dunder) is not None]
     return [cls.__name__[:60], " ".join(lineage), " ".join(special), has_labels(value)]
 
 
 def stand_in(end: End, handle: int, label: str, holds_data: bool, description: list[str]) -> Remote:
     kind, lineage, special, is_labelled = description
-    cls = _class_for(kind[:60], frozenset(special.split()) & frozenset(_SPECIAL))
+    cls = _class_for(kind[:60], special[:2000])
     remote: Remote = object.__new__(cls)
     vars(remote).update(_end=end, _handle=handle, _label=label, _kind=kind[:60])
     vars(remote).update(_lineage=tuple(lineage.split()[:40]), _is_labelled=bool(is_labelled))
@@ -134,10 +137,6 @@ def has_labels(value: Any) -> bool:
     return any(hasattr(cls, name) for name in ("__array__", "__dataframe__")) and any(
         hasattr(cls, name) and not callable(getattr(cls, name)) for name in _LABELS
     )
-
-
-def _defines(cls: type, name: str) -> bool:
-    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None) is not None
 
 
 def _imported(name: str, holds_data: bool) -> type | None:
@@ -215,8 +214,11 @@ _SPECIAL: dict[str, Any] = {
 }
 
 
+_DUNDERS = [(name, f"__{name}__") for name in _SPECIAL]
+
+
 @functools.lru_cache(maxsize=256)
-def _class_for(kind: str, special: frozenset[str]) -> type[Remote]:
-    methods = {f"__{name}__": _SPECIAL[name] for name in special}
+def _class_for(kind: str, special: str) -> type[Remote]:
+    methods = {f"__{name}__": _SPECIAL[name] for name in special.split() if name in _SPECIAL}
     methods["__doc__"] = property(lambda self: self._ask("getattr", self, "__doc__"))
     return type(kind, (Remote,), methods)

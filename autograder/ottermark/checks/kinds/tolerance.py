@@ -36,14 +36,18 @@ class Tolerance:
 
     @classmethod
     def of(cls, rel: float | None, absolute: Any = None) -> "Tolerance":
-        """The author's ``rel`` and ``abs``. One that is stated allows what it says and no more."""
+        """The author's ``rel`` and ``abs``.
+
+        ``abs`` alone allows what it says and no more. A ``rel`` that is no tighter than the default
+        only widens it, so correct roundings still pass.
+        """
         if rel is None and (absolute is None or not np.any(absolute)):
             return DEFAULT
         rel = _LAST_BITS if rel is None else rel
         absolute = np.asarray(0.0 if absolute is None else absolute, dtype=float)
         if not (0 <= rel < 1 and np.isfinite(absolute).all() and (absolute >= 0).all()):
             raise CheckFault("rel must be from 0 to below 1, and abs finite and not negative.")
-        return cls(rel, absolute, rounding=False)
+        return cls(rel, absolute, rounding=rel >= DEFAULT_REL)
 
     @property
     def is_strict(self) -> bool:

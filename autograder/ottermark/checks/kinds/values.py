@@ -143,6 +143,8 @@ def wraps_an_array(value: Any) -> bool:
 
 def as_numbers(value: Any) -> Array | None:
     """A number, or a regular collection of them, as floats. Truth values are not numbers."""
+    if type(value) is float:
+        return np.asarray(value)
     if wraps_an_array(value):
         value = value.to_numpy()
     if isinstance(value, np.ndarray | np.generic):

@@ -2,6 +2,7 @@
 
 import linecache
 import random
+import re
 import traceback
 import warnings
 from collections.abc import Callable, Iterable
@@ -25,6 +26,8 @@ from .rewriting import FIXED, OPTIONAL, SEEDED, SUBJECT, Rewritten
 
 # A check that draws random numbers without a seed must draw the same ones for every student.
 _SEED = 1763
+# Python shows an object with its place in memory, which differs from one run to the next.
+_ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}(?=>)")
 
 
 class _Interrupted(BaseException):
@@ -205,7 +208,7 @@ def _lost(failure: CheckFailed, credit: float, tally: Tally) -> Verdict:
     return Verdict(
         failure.outcome,
         credit,
-        failure.message,
+        _ADDRESS.sub("", failure.message),
         failure.detail,
         answer=standard_form(tally.subject) if failure.outcome == "wrong" else "",
         mistake=failure.mistake,

@@ -4,11 +4,12 @@ import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from ..kinds import difference, translated
+from ..kinds.remote import Remote
 from ..kinds.tolerance import EXACT, coarsest_step, rounding_step
 from ..kinds.values import Absent, as_numbers, is_blank, is_series, is_table
 from ..verdicts import AuthorsCodeFailed, CheckFailed, CheckFault
@@ -105,6 +106,11 @@ def _as_argument(value: Any) -> Any:
     return value
 
 
+def _is_function(value: Any) -> TypeGuard[Callable[..., Any]]:
+    """Whether a value is a function of the author's, with or without a cache round it."""
+    return not isinstance(value, Remote) and inspect.isfunction(inspect.unwrap(value))
+
+
 class Carried:
     """The student's earlier answers, and the author's rule for going on from them."""
 
@@ -134,10 +140,10 @@ class Carried:
 
     def _has_own_function(self) -> bool:
         """Whether ``by`` has a function to use by default in place of the last earlier answer."""
-        if not inspect.isfunction(self._by) or len(self._given) < 2:
+        if not _is_function(self._by) or len(self._given) < 2:
             return False
         last = list(inspect.signature(self._by).parameters.values())[len(self._given) - 1 :][:1]
-        return any(inspect.isfunction(parameter.default) for parameter in last)
+        return any(_is_function(parameter.default) for parameter in last)
 
     def _follows(self, values: list[Any], matches: Callable[[Any], bool], strictly: bool) -> bool:
         if self._by is None or (not strictly and any(map(is_degenerate, values))):
