@@ -125,6 +125,12 @@ def test_statements_start_where_python_says(module):
     assert [text.count("\n", 0, offset) + 1 for offset in statement_starts(text)] == expected
 
 
+@pytest.mark.parametrize("slip", ["a = f(1,\n    g(2)", 'a = """text""', "def f()\n    return 1"])
+def test_the_statements_below_a_slip_are_kept_whole(slip):
+    below = ["b = [\n    1,\n]", "@wraps\ndef g():\n    pass", "elsewhere = 3"]
+    assert code("\n".join([slip, *below])) == [slip, *below]
+
+
 def test_bare_answers_that_reuse_a_name_are_each_checked_in_place():
     submission = script("period = 2\nperiod = 16\nspeed_ratio = 0.5\n")
     assert (value_at(submission, "q1", "period"), value_at(submission, "q2", "period")) == (2, 16)
