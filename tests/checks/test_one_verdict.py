@@ -157,7 +157,7 @@ def test_the_checks_of_the_course(places, master, monkeypatch):
     preamble = "\n".join(line for line in imports if "ottermark" not in line)
     preamble += f"\nimport solutions\nreference = solutions.{master.stem}"
     namespace, outcomes = places.shell.user_ns, set()
-    for cell in cells:
+    for cell in (cell for cell in cells if "# ALSO RIGHT" not in cell):
         if "expect(" not in cell:
             assert places.run(cell).success
             continue

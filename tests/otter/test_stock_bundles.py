@@ -6,7 +6,6 @@ import ottermark
 from masters import scores, write_notebook
 from ottermark.bundle import open_bundle
 from ottermark.grading.undeclared import other_versions, require_imported
-from ottermark.lms.downloads import open_download
 from stock_otter import doctests, our_results, write_bundle
 
 TESTS = {"q1": doctests("q1", ">>> x\n1")}
@@ -76,9 +75,8 @@ EXPORT = "# platform: linux-64\n_libgcc_mutex=0.1=main\nxz=5.2.5=h7b_0\nseaborn=
 def test_what_bears_on_no_score_does_not_stop_grading(tmp_path, parts):
     with (
         open_bundle(write_bundle(tmp_path / "hw.zip", **{"tests": TESTS} | parts)) as bundle,
-        open_download(write_class(tmp_path, ""), bundle.manifest) as download,
     ):
-        require_imported(bundle, download.entries)
+        require_imported(bundle)
         assert bundle.manifest.possible == 1
 
 
@@ -92,44 +90,32 @@ def test_a_support_file_finds_the_notebook_whatever_it_was_sent_as(tmp_path, pat
     assert scores(our_results(bundle, work, tmp_path)["student"]) == {"q1": 1}
 
 
-def test_a_library_that_only_the_class_imports_stops_the_run(tmp_path):
+def test_a_library_that_only_the_class_imports_is_named_after_the_run(tmp_path):
     bundle = write_bundle(tmp_path / "hw.zip", TESTS)
     work = write_class(tmp_path, "%matplotlib inline\nimport absent_one", "import absent_one", "")
-    with pytest.raises(ottermark.OttermarkError, match=r"pip install .*absent_one\n"):
-        ottermark.grade(bundle, work, tmp_path / "graded")
-    assert not (tmp_path / "graded" / "grades.csv").exists()
-
-    (tmp_path / "pyproject.toml").write_text("[tool.ottermark]\ndo-without = ['absent-one']")
     summary = ottermark.grade(bundle, work, tmp_path / "graded")
     assert summary.statuses == {"error": 2, "ok": 1}
     assert "their fault:\n  2 students: ModuleNotFoundError" in str(summary)
 
 
 @pytest.mark.parametrize(
-    ("cells", "others", "stops"),
+    ("others", "stops"),
     [
-        (["", ""], {"tests/q2.py": doctests("q2", ">>> from absent_one import a")}, True),
-        (["", ""], {"files/helper.py": "import absent_one"}, True),
-        (["%pip install absent_one\nimport absent_one"] * 2, {}, True),
-        (["import absent_one", "", ""], {}, False),
-        (["import absent_one"], {}, False),
-        (["import absent_one"] * 2, {"files/lib/absent_one.py": ""}, False),
-        (["!echo > absent_one.py\nimport absent_one"] * 2, {}, False),
-        (["try: import absent_one\nexcept ImportError: pass"] * 2, {}, False),
-        (["from google.colab import drive"] * 2, {}, False),
-        (["", ""], environment("jupyterlab", "absent; python_version<'3'", conda=["gcc"]), False),
+        ({"tests/q2.py": doctests("q2", ">>> from absent_one import a")}, True),
+        ({"files/helper.py": "import absent_one"}, True),
+        ({"files/helper.py": "import absent_one", "files/lib/absent_one.py": ""}, False),
+        ({"files/helper.py": "try: import absent_one\nexcept ImportError: pass"}, False),
+        ({"files/helper.py": "from google.colab import drive"}, False),
+        (environment("jupyterlab", "absent; python_version<'3'", conda=["gcc"]), False),
     ],
 )
-def test_which_imports_must_be_installed(tmp_path, cells, others, stops):
-    with (
-        open_bundle(write_bundle(tmp_path / "hw.zip", TESTS, others=others)) as bundle,
-        open_download(write_class(tmp_path, *cells), bundle.manifest) as download,
-    ):
+def test_which_imports_must_be_installed(tmp_path, others, stops):
+    with open_bundle(write_bundle(tmp_path / "hw.zip", TESTS, others=others)) as bundle:
         if stops:
             with pytest.raises(ottermark.OttermarkError, match="imports absent_one"):
-                require_imported(bundle, download.entries)
+                require_imported(bundle)
         else:
-            require_imported(bundle, download.entries)
+            require_imported(bundle)
 
 
 def test_another_version_than_the_bundle_asks_for_is_announced(tmp_path):

@@ -1,13 +1,12 @@
 """Finds the libraries that a stock Otter bundle needs and does not list, before anyone is graded.
 
-Such a bundle holds no notebook, so the class's own submissions tell what the handout imported.
+Only its tests and support files are read. What just the notebooks import comes to light in the run,
+which names any error that most of the class met.
 """
 
 import doctest
-import re
 import sys
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib import util
 from pathlib import PurePosixPath
@@ -17,33 +16,20 @@ from packaging.utils import canonicalize_name
 
 from ottermark.bundle import FILES, Bundle
 from ottermark.errors import OttermarkError
-from ottermark.intake import read_submission
 from ottermark.libraries.imports import required_by
 from ottermark.libraries.installed import find_library, require_libraries
 from ottermark.libraries.names import KNOWN_AS, install_command
-from ottermark.lms.downloads import Entry
 from ottermark.records.manifest import Manifest
-from ottermark.records.submission import Submission
-
-_SAMPLE = 15
-_WRITTEN = re.compile(r"(\w+)\.py\b")
 
 
-def require_imported(bundle: Bundle, entries: Sequence[Entry]) -> None:
-    """Stop if the tests, the support files or most of the class import what is not installed."""
+def require_imported(bundle: Bundle) -> None:
+    """Stop if the tests or the support files import what is not installed."""
     manifest = bundle.manifest
     require_libraries(manifest.requirements)
-    sample = list(_sample(entries, manifest))
-    counts: Counter[str] = Counter()
-    files = [*manifest.files]
-    for submission in sample:
-        code = [cell.source for cell in submission.cells if cell.kind == "code"]
-        counts.update({name for source in code for name in required_by(source)})
-        files += [*submission.files, *_WRITTEN.findall("\n".join(code))]
-    # What one student alone imports is their own affair, and no reason for staff to install it.
-    wanted = {name for name, count in counts.items() if count > max(1, len(sample) / 2)}
-    wanted |= {name for code in _staff_code(bundle) for name in required_by(code)}
-    own = {part.removesuffix(".py") for name in files for part in PurePosixPath(name).parts}
+    wanted = {name for code in _staff_code(bundle) for name in required_by(code)}
+    own = {
+        part.removesuffix(".py") for name in manifest.files for part in PurePosixPath(name).parts
+    }
     waived = set(map(canonicalize_name, manifest.settings.do_without))
     missing = sorted(
         KNOWN_AS.get(name, name)
@@ -67,12 +53,6 @@ def other_versions(manifest: Manifest) -> Iterator[str]:
                 f"The bundle asks for {each} and this Python has {installed.version}, so scores "
                 f"may differ; to match it, run: {install_command([str(each)])}"
             )
-
-
-def _sample(entries: Sequence[Entry], manifest: Manifest) -> Iterator[Submission]:
-    for entry in entries[:: max(1, len(entries) // _SAMPLE)]:
-        with suppress(Exception):  # Its own row will say why it cannot be read.
-            yield read_submission(entry.files, manifest)
 
 
 def _staff_code(bundle: Bundle) -> Iterator[str]:
