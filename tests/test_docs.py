@@ -87,6 +87,7 @@ def right_answers():
     evidences = evidence.fixed_evidence(), evidence.beta_evidence(evidence.beta_shape(0.1))
     return {
         "p_mlb_given_hr": 0.5,
+        "summary": "A few words.",
         "orders": pd.DataFrame({"city": [np.nan, "York"], "id": [2, 1]}),
         "totals": pd.Series([33.74, 9.1], ["books", "toys"]),
         "lnl": solutions.likelihood.lnl_without_constant,
@@ -103,11 +104,32 @@ def right_answers():
     }
 
 
+def preamble_of_the_docs():
+    """Binds `solutions` to the course's package, with the modules that the page adds to it."""
+    lines = ["import types, solutions as course", "import solutions"]
+    lines += [
+        "solutions = types.ModuleType('solutions')",
+        "solutions.__getattr__ = course.__getattr__",
+    ]
+    for text in blocks("docs/checks.md", "python"):
+        if module := re.match(r"# solutions/(\w+)\.py", text):
+            lines += [f"solutions.{module[1]} = types.ModuleType('{module[1]}')"]
+            lines += [f"exec({text!r}, vars(solutions.{module[1]}))"]
+    return "\n".join(lines)
+
+
 def is_a_check(example):
     return not example.startswith(("## Ignore ##", "# solutions/"))
 
 
-@pytest.mark.parametrize("example", examples(["docs/checks.md"], "python"))
+@pytest.mark.parametrize(
+    "example",
+    [
+        each
+        for each in examples(["docs/checks.md"], "python")
+        if "# solutions/" not in each.values[0]
+    ],
+)
 def test_each_check_passes_right_answers_and_not_blank_ones(example, monkeypatch):
     if example.startswith("## Ignore ##"):
         monkeypatch.chdir(PROJECT)
@@ -115,9 +137,9 @@ def test_each_check_passes_right_answers_and_not_blank_ones(example, monkeypatch
         assert (names["expect"], names["solutions"]) == (expect, solutions)
         return
     answers = right_answers()
-    verdict = judge(example, "import solutions", True, **answers)
+    verdict = judge(example, preamble_of_the_docs(), True, **answers)
     assert verdict.outcome == "passed", verdict
-    assert judge(example, "import solutions", **dict.fromkeys(answers, ...)).outcome == "blank"
+    assert judge(example, preamble_of_the_docs(), **dict.fromkeys(answers, ...)).outcome == "blank"
 
 
 def test_the_master_in_the_guide_builds_with_the_guides_examples(tmp_path, monkeypatch, capsys):

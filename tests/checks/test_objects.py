@@ -6,6 +6,7 @@ from judging import judge_here
 
 PREAMBLE = """
 import collections.abc, copy, inspect, re
+from matplotlib.axes import Axes
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 """
@@ -67,6 +68,15 @@ OBJECTS = {
     "try:\n    C().mean\nexcept ValueError as error:\n    expect(str(error)).equals('no items')": (
         [SAMPLE],
         [SAMPLE.replace("ValueError", "KeyError"), SAMPLE.replace("no items", "empty")],
+    ),
+    "expect([*inspect.signature(f).parameters, vars(C(1))]).equals(['x', {'_items': [1]}])": (
+        [SAMPLE + "f = lambda x=2: x"],
+        [SAMPLE + "f = lambda y: y"],
+    ),
+    "expect(inspect.isgenerator(f())).equals(True)": (["def f(): yield"], ["f = list"]),
+    "expect(isinstance(a, Axes)).equals(True)": (
+        ["from matplotlib.figure import Figure\na = Figure().subplots()"],
+        ["from matplotlib.figure import Figure\na = Figure()"],
     ),
     "expect(f).raises(Overdrawn, 5)": ([OVERDRAWN + "Overdrawn"], [OVERDRAWN + "ValueError"]),
     "expect(f).raises(NotImplementedError, 1)": (

@@ -137,7 +137,7 @@ def test_the_examples_in_the_tests(places, table):
 
 
 def test_the_examples_in_the_docs(places):
-    preamble = f"{IMPORTS}import solutions\n"
+    preamble = IMPORTS + test_docs.preamble_of_the_docs()
     assert places.run(IGNORED + preamble).success
     answers = test_docs.right_answers()
     checks = [text for text in blocks("docs/checks.md", "python") if test_docs.is_a_check(text)]

@@ -29,10 +29,8 @@ _MODULES = (
 KINDS: tuple[Kind, ...] = tuple(import_module(f".{name}", __name__).KIND for name in _MODULES)
 
 # The kinds of the commonest types are looked up, which is quicker than asking each kind in turn.
-_USUAL = {
-    type(sample): next(kind for kind in KINDS if kind.recognises(sample))
-    for sample in (0, 0.0, "", True, None, (), {}, np.zeros(1), np.float64(0))
-}
+_SAMPLES: tuple[Any, ...] = (0, 0.0, "", True, None, (), {}, np.zeros(1), np.float64(0))
+_USUAL = {type(each): next(kind for kind in KINDS if kind.recognises(each)) for each in _SAMPLES}
 _LONGEST = 160
 _DEEPEST_SHOWN = 3
 

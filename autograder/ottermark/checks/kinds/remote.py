@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import datetime
 import functools
+import inspect
 import operator
 import re
 import sys
+import types
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from itertools import islice
@@ -46,15 +48,21 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "next": lambda iterator: list(islice(iterator, 1)),
     "enter": lambda manager: manager.__enter__(),
     "exit": lambda manager: manager.__exit__(None, None, None),
+    "parameters": lambda function: [
+        (each.name, int(each.kind), [] if each.default is each.empty else [each.default])
+        for each in inspect.signature(function).parameters.values()
+    ],
     "contents": lambda value: value,
 }
 # Libraries look for these names on any object that they are given.
-_PROBE = re.compile(r"_repr_|_ipython_|_typ$|_fields$|_whole$|__(?!(name|qualname|dict)__)")
-_CODE = ("__wrapped__", "__code__", "__signature__")
+_PROBE = re.compile(r"_repr_|_ipython_|_typ$|_fields$|_whole$|__(?!(name|qualname)__)")
 _LABELS = ("columns", "column_names", "colnames", "coords", "index")
 # A value of one of these types arrives as data, so no object may claim to be one.
-_DATA = (int, float, complex, str, bytes, bytearray, list, tuple, set, frozenset, dict, slice, type)
-_DATA += (np.ndarray, np.generic, datetime.date, datetime.time, datetime.timedelta, re.Pattern)  # type: ignore[assignment]
+_CONTAINERS = (list, tuple, set, frozenset, dict)
+_DATA = (*_CONTAINERS, int, float, complex, str, bytes, bytearray, slice, type, re.Pattern)
+_MORE_DATA = (np.ndarray, np.generic, datetime.date, datetime.time, datetime.timedelta)
+# These say that they are built in, but cannot be found there by name.
+_UNNAMED = {"builtins:function": types.FunctionType, "builtins:generator": types.GeneratorType}
 
 
 class Remote:
@@ -77,25 +85,25 @@ class Remote:
     @property
     def _refusal(self) -> str:
         """Why labelled data that no kind knows is not compared: its labels would be lost."""
-        name = (
-            f"{self._lineage[0].replace(':', '.').partition('.')[0]} {self._kind}"
-            if self._lineage
-            else self._kind
-        )
+        package = re.split("[.:]", "".join(self._lineage[:1]))[0].replace("__main__", "")
+        name = f"{package} {self._kind}".strip()
         return f"Checks cannot read the labels of a {name}. Convert it to pandas."
 
     def _ask(self, name: str, *operands: Any) -> Any:
         return self._end.operate(name, f"{name}({self._label})", operands)
 
     def __getattr__(self, name: str) -> Any:
-        if name in _CODE:
+        if name == "__signature__" and callable(self):
+            parameters = self._ask("parameters", self)
+            return inspect.Signature([_parameter(*each) for each in parameters])
+        if name == "__code__":
             raise CheckFault(
                 f"A check cannot inspect `{self._label}`, since its code stays with the student. "
                 "Judge what it does instead, with called_with or behaves_like."
             )
         if _PROBE.match(name):
             raise AttributeError(name)
-        return self._end.operate("getattr", f"{self._label}.{name}", (self, name))
+        return _attribute(self, name)
 
     def __deepcopy__(self, memo: Any) -> Remote:
         return self._ask("deepcopy", self)  # type: ignore[no-any-return]
@@ -108,6 +116,9 @@ class Remote:
         """``isinstance`` reads this, so it knows every class that both ends have imported."""
         known = tuple(filter(None, (_imported(name, self._holds_data) for name in self._lineage)))
         return _heir_of(known) if known else type(self)
+
+
+STATE = ("_end", "_handle", "_label", "_kind", "_lineage", "_is_labelled", "_holds_data")
 
 
 def describe(value: Any) -> list[Any]:
@@ -125,9 +136,9 @@ def stand_in(end: End, handle: int, label: str, holds_data: bool, description: l
     kind, lineage, special, is_labelled = description
     cls = _class_for(kind[:60], special[:2000])
     remote: Remote = object.__new__(cls)
-    vars(remote).update(_end=end, _handle=handle, _label=label, _kind=kind[:60])
-    vars(remote).update(_lineage=tuple(lineage.split()[:40]), _is_labelled=bool(is_labelled))
-    vars(remote).update(_holds_data=holds_data)
+    state = end, handle, label, kind[:60], tuple(lineage.split()[:40]), is_labelled, holds_data
+    for name, value in zip(STATE, state, strict=True):
+        object.__setattr__(remote, name, value)
     return remote
 
 
@@ -139,15 +150,17 @@ def has_labels(value: Any) -> bool:
     )
 
 
+def _parameter(name: str, kind: Any, default: list[Any]) -> inspect.Parameter:
+    return inspect.Parameter(name, kind, default=next(iter(default), inspect.Parameter.empty))
+
+
 def _imported(name: str, holds_data: bool) -> type | None:
     module, _, attribute = name.partition(":")
-    cls = getattr(sys.modules.get(module), "__dict__", {}).get(attribute)
-    if not isinstance(cls, type) or module == "__main__" or issubclass(cls, Remote):
+    cls = _UNNAMED.get(name) or getattr(sys.modules.get(module), "__dict__", {}).get(attribute)
+    if not isinstance(cls, type) or module.startswith(("__main__", "ottermark")):
         return None
-    if holds_data and issubclass(cls, list | tuple | dict | set | frozenset):
-        return cls
-    is_data = issubclass(cls, _DATA) or module.partition(".")[0] in ("pandas", "matplotlib")
-    return None if is_data else cls
+    is_data = issubclass(cls, (*_DATA, *_MORE_DATA))
+    return cls if not is_data or (holds_data and issubclass(cls, _CONTAINERS)) else None
 
 
 @functools.lru_cache(maxsize=256)
@@ -158,6 +171,10 @@ def _heir_of(classes: tuple[type, ...]) -> type:
         return type(classes[0].__name__, classes, {})
     except Exception:  # Some classes refuse to be combined, and the nearest will have to do.
         return classes[0]
+
+
+def _attribute(self: Remote, name: str) -> Any:
+    return self._end.operate("getattr", f"{self._label}.{name}", (self, name))
 
 
 def _forwarded(name: str) -> Callable[..., Any]:
@@ -220,5 +237,6 @@ _DUNDERS = [(name, f"__{name}__") for name in _SPECIAL]
 @functools.lru_cache(maxsize=256)
 def _class_for(kind: str, special: str) -> type[Remote]:
     methods = {f"__{name}__": _SPECIAL[name] for name in special.split() if name in _SPECIAL}
-    methods["__doc__"] = property(lambda self: self._ask("getattr", self, "__doc__"))
+    for name in ("__doc__", "__dict__"):
+        methods[name] = property(functools.partial(_attribute, name=name))
     return type(kind, (Remote,), methods)

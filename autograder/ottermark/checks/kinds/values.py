@@ -64,9 +64,12 @@ class Fields(tuple[Any, ...]):
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
-    """``isinstance`` that does not import: a library that is not loaded has made no values."""
+    """``isinstance`` that does not import, since a library that is not loaded has made no values.
+
+    It goes by the value's real type, whatever class a stand-in for an object claims to be of.
+    """
     kind = getattr(sys.modules.get(module), name, None)
-    return kind is not None and isinstance(value, kind)
+    return kind is not None and issubclass(type(value), kind)
 
 
 def is_table(value: object) -> bool:
@@ -88,6 +91,7 @@ def is_library(module: str) -> bool:
 
 def is_installed(cls: type) -> bool:
     """Whether a class comes from a library, and not from a notebook or a file beside it."""
+    # A class that is defined where there is no __name__ also says that it is built in.
     is_heap_type = cls.__flags__ & (1 << 9)
     return not is_heap_type or (cls.__module__ != "builtins" and is_library(cls.__module__))
 

@@ -3,7 +3,7 @@
 import functools
 from dataclasses import dataclass
 
-from ..remote import Remote
+from ..remote import STATE, Remote
 from ..values import Array
 
 # The rows of each kind of mark on a plot.
@@ -47,10 +47,12 @@ class Plot(Remote):
     def of(whole: Remote, panels: tuple[Panel, ...]) -> "Plot":
         cls: type = type(whole)
         plot = object.__new__(_with_methods_of(cls))
-        vars(plot).update(vars(whole), panels=panels, _holds_data=False)
+        state = {name: getattr(whole, name) for name in STATE}
+        for name, value in (state | {"panels": panels, "_holds_data": False}).items():
+            object.__setattr__(plot, name, value)
         return plot
 
 
 @functools.lru_cache(maxsize=32)
 def _with_methods_of(cls: type) -> type[Plot]:
-    return cls if issubclass(cls, Plot) else type(cls.__name__, (Plot, cls), {})
+    return cls if issubclass(cls, Plot) else type(cls.__name__, (cls, Plot), {})
