@@ -1,8 +1,13 @@
 """Gradescope's folders, its rules for results.json, and a small assignment to grade in them."""
 
+import compileall
 import json
+import os
 import shutil
+import subprocess
+import sys
 import zipfile
+from contextlib import contextmanager
 
 from masters import PREAMBLE, build_course, config, edited, markdown, question
 
@@ -116,3 +121,50 @@ def entry(found, name):
 def seen_by_student(found):
     visible = [test for test in found.get("tests", ()) if test["visibility"] == "visible"]
     return "\n".join([found.get("output", ""), *(test["output"] for test in visible)])
+
+
+def start(root, *arguments):
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "ottermark.gradescope", *(arguments or [root])],
+        env=os.environ
+        | {"PYTHONPATH": str(root.parent / "framework"), "TMPDIR": str(root.parent / "scratch")},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def grade(root, *files, metadata=None):
+    deliver(root, *files, metadata=metadata)
+    with start(root) as process:
+        assert process.communicate(timeout=60)[1] == ""
+    assert os.listdir(root / "results") == ["results.json"]
+    return results(root)
+
+
+class Image:
+    """A bundle as Gradescope has installed it, with its own copy of the framework."""
+
+    def __init__(self, bundle, folder):
+        self.root = folder / "autograder"
+        unpack(bundle, self.root)
+        self._package = self.root / "source" / "framework" / "ottermark"
+        compileall.compile_dir(self._package, quiet=1)
+        (folder / "framework").symlink_to(self._package.parent)
+        (folder / "scratch").mkdir()
+
+    def grade(self, *files, metadata=None):
+        for name in ("submission", "results"):
+            shutil.rmtree(self.root / name, ignore_errors=True)
+        return grade(self.root, *files, metadata=metadata)
+
+    @contextmanager
+    def without(self, name, guard, nothing):
+        """Take a guard out of one of the framework's files."""
+        text = (self._package / name).read_text()
+        assert guard in text
+        (self._package / name).write_text(text.replace(guard, nothing))
+        try:
+            yield
+        finally:
+            (self._package / name).write_text(text)

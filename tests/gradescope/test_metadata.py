@@ -1,10 +1,12 @@
 from datetime import datetime
 
 import pytest
+from msgspec.structs import replace
 
-from ottermark.gradescope.metadata import penalty_from_metadata
+from ottermark.gradescope.metadata import Metadata
 from ottermark.gradescope.results import results_json
 from ottermark.records.late import Extension, LatePolicy
+from ottermark.records.settings import Settings
 from results import UNREADABLE, manifest, result
 
 RULE = LatePolicy(percent_per_day=10)
@@ -17,13 +19,17 @@ THREE_DAYS_LATE = {
 }
 
 
+def penalty_from(metadata, policy=RULE):
+    return Metadata(metadata).penalty(replace(manifest(), settings=Settings(late=policy)))
+
+
 def days(policy=RULE, **changes):
-    penalty = penalty_from_metadata(policy, THREE_DAYS_LATE | changes, manifest(), result())
+    penalty = penalty_from(THREE_DAYS_LATE | changes, policy)
     return penalty.days if penalty else 0
 
 
 def test_the_penalty_reaches_the_score_and_the_student():
-    penalty = penalty_from_metadata(RULE, THREE_DAYS_LATE, manifest(), result())
+    penalty = penalty_from(THREE_DAYS_LATE)
     report = results_json(manifest(), result(), penalty)
     assert report["score"] == 2
     assert report["output"] == "Submitted 3 days late: the penalty is 30%, or 3 points."
@@ -56,5 +62,6 @@ def test_absent_or_odd_fields_break_nothing(odd):
 
 
 def test_there_is_no_penalty_without_metadata_or_without_a_score():
-    assert penalty_from_metadata(RULE, {}, manifest(), result()) is None
-    assert penalty_from_metadata(RULE, THREE_DAYS_LATE, manifest(), UNREADABLE) is None
+    assert penalty_from({}) is None
+    report = results_json(manifest(), UNREADABLE, penalty_from(THREE_DAYS_LATE))
+    assert "late" not in report["output"]

@@ -3,15 +3,13 @@
 import compileall
 import json
 import os
-import subprocess
-import sys
 import time
 
 import pytest
 from msgspec.structs import replace
 
 from gradescope import layout
-from gradescope.layout import SECOND, THIRD, attempt, entry, seen_by_student
+from gradescope.layout import SECOND, THIRD, attempt, entry, grade, seen_by_student, start
 from masters import code, edited, scores
 from ottermark.bundle import read_manifest, write_manifest
 from ottermark.gradescope import runner
@@ -47,25 +45,6 @@ def configure(root, otter=(), **settings):
         "settings": replace(manifest.settings, **settings),
     }
     write_manifest(root / "source", replace(manifest, **changes))
-
-
-def start(root, *arguments):
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", "ottermark.gradescope", *(arguments or [root])],
-        env=os.environ
-        | {"PYTHONPATH": str(root.parent / "framework"), "TMPDIR": str(root.parent / "scratch")},
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-    )
-
-
-def grade(root, *files, metadata=None):
-    layout.deliver(root, *files, metadata=metadata)
-    with start(root) as process:
-        assert process.communicate(timeout=60)[1] == ""
-    assert os.listdir(root / "results") == ["results.json"]
-    return layout.results(root)
 
 
 def test_by_default_students_see_only_public_checks_until_publication(built, root, tmp_path):
@@ -115,8 +94,11 @@ def test_a_missing_library_is_a_fault_and_not_a_zero(built, root, tmp_path):
 def test_a_fault_keeps_the_other_points_and_its_secrets(built, root, tmp_path, fate, kept):
     found = grade(root, attempt(built, tmp_path, {SECOND: f"second = {fate!r}"}))
     assert (found["score"], found["extra_data"]) == (kept, NO_GRADE)
-    assert "This is not a grade" in seen_by_student(found)
-    assert "SECRET" not in seen_by_student(found)
+    # Even that a hidden check broke is something about it, so the student learns it only later.
+    assert "not a grade" not in seen_by_student(found)
+    assert entry(found, "Not a grade")["visibility"] == "after_published"
+    told = [test["output"] for test in found["tests"] if test["visibility"] != "hidden"]
+    assert "SECRET" not in str(told)
 
 
 def test_a_hanging_check_has_the_results_so_far_on_disk_and_is_ended(built, root, tmp_path):

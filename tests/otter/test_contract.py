@@ -14,7 +14,6 @@ import otter
 import ottermark
 from masters import code, markdown, question, raw
 from ottermark import otter_adapter
-from ottermark.bundle import otter_config
 from ottermark.libraries.imports import packages_in
 from ottermark.records.manifest import OtterConfig
 from stock_otter import doctests
@@ -50,9 +49,10 @@ def test_each_grading_key_is_honoured_refused_or_known_to_be_harmless():
         otter_run pagebreaks pdf pdf_via_html print_score print_summary serialized_variables
         submit_blank_pdf_on_export_failure token use_submission_pdf warn_missing_pdf zips
     """
-    ours = {*OtterConfig.__struct_fields__, *otter_config._REFUSED, "lang", *harmless.split()}
+    honoured = set(OtterConfig.__struct_fields__) - {"rate_limits"}
+    ours = {*honoured, "plugins", "grade_from_log", "lang", *harmless.split()}
     assert ours == set(otter_adapter.INNER_KEYS["generate"])
-    for key in OtterConfig.__struct_fields__:
+    for key in honoured:
         assert getattr(OtterConfig(), key) == AutograderConfig()[key]
 
 

@@ -70,6 +70,8 @@ class Config:
     def _otter_json(self) -> dict[str, Any]:
         assignment = self.assignment
         config = dict(assignment.generate.get_user_config()) if assignment.generate else {}
+        if assignment.plugins:
+            config["plugins"] = [*config.get("plugins", ()), *assignment.plugins]
         if "show_hidden" not in config:
             # Otherwise students would never see their scores. Otter heeds the second key only
             # beside the first, so it must not now take the public results away.

@@ -1,5 +1,6 @@
 """A master made ready to be graded, before anything is known to be right with it."""
 
+import builtins
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import chdir
@@ -21,6 +22,8 @@ from ottermark.checks.running import JudgeNames
 from ottermark.course import find_solutions, importing_from
 from ottermark.errors import OttermarkError
 from ottermark.intake import submission_from_notebook
+from ottermark.intake.mentions import Mentions
+from ottermark.intake.text import defined_names
 from ottermark.libraries import imports
 from ottermark.records.manifest import FORMAT, Case, Manifest, Question
 from ottermark.records.settings import find_course, read_settings
@@ -86,7 +89,9 @@ def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Dra
         edition=views.edition,
         preamble=preamble,
         files=tuple(config.bundled),
+        hidden_files=_hidden_files(config, [*code, *(c.source for c in cases if not c.hidden)]),
         preload=imports.to_preload(code, path.parent),
+        own_builtins=tuple(sorted(defined_names("\n".join(code)) & vars(builtins).keys())),
         otter=config.otter,
         settings=read_settings(find_course(path), master.name),
     )
@@ -118,13 +123,30 @@ def copy_files(files: Mapping[str, Path], folder: Path) -> None:
         shutil.copyfile(path, folder / name)
 
 
+def _hidden_files(config: Config, open_code: list[str]) -> tuple[str, ...]:
+    """The ``autograder_files`` that neither the solution nor a public check needs."""
+    hidden = config.bundled.keys() - config.handed_out.keys()
+    while hidden:
+        modules = (path for name, path in config.bundled.items() if name not in hidden)
+        sources = [_text_of(path) for path in modules if path.suffix == ".py"]
+        mentions = Mentions("\n".join([*open_code, *sources]))
+        if not (needed := set(filter(mentions.leads_to, hidden))):
+            break
+        hidden -= needed
+    return tuple(sorted(hidden))
+
+
 def _libraries(sources: Iterable[str], master: Path) -> set[str]:
     packages = {name for source in sources for name in imports.required_by(source)}
     return {name for name in packages if imports.is_library(name, master.parent)}
 
 
 def _python_files(root: Path) -> Iterator[str]:
-    return (path.read_text(encoding="utf-8-sig", errors="replace") for path in root.rglob("*.py"))
+    return map(_text_of, root.rglob("*.py"))
+
+
+def _text_of(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 def _with_frozen_checks(views: Views, preamble: str, root: Path) -> tuple[Question, ...]:

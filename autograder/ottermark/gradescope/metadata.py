@@ -1,49 +1,84 @@
-"""The late rule on Gradescope, from its submission_metadata.json."""
+"""Reads Gradescope's submission_metadata.json, little of which is promised to be there."""
 
+import math
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from ottermark.records.late import LatePolicy, Penalty, UnknownLateness
+from ottermark.records.late import Penalty, UnknownLateness
 from ottermark.records.manifest import Manifest
-from ottermark.records.result import Result
 
 
-def penalty_from_metadata(
-    policy: LatePolicy, metadata: dict[str, Any], manifest: Manifest, result: Result
-) -> Penalty | None:
-    """The penalty by the submission's own time, so that running it again changes nothing.
+class Previous(NamedTuple):
+    """Another submission of the same student. Only the latest comes with its ``results``."""
 
-    A deadline or an extension counts whether it is set on Gradescope or in ``policy``. There is no
-    penalty for a result without a score, or where the metadata lacks the times.
-    """
-    if result.total is None:
-        return None
-    users = _field(metadata, "users")
-    users = users if isinstance(users, list) else []
-    ids = [_field(user, name) for user in users for name in ("email", "sid")]
-    # Gradescope's documentation does not promise a user's own "assignment".
-    extensions = [_time(user, "assignment", "due_date") for user in users]
-    try:
-        return policy.penalty(
-            manifest.possible + sum(question.points for question in manifest.written),
-            [str(name) for name in ids if name],
-            _time(metadata, "created_at"),
-            lms_due=_time(metadata, "assignment", "due_date"),
-            lms_extensions=filter(None, extensions),
-        )
-    except UnknownLateness:
-        return None
+    time: datetime
+    score: float | None
+    autograder_error: bool
+    results: dict[str, Any]
 
 
-def _field(value: object, *path: str) -> object:
+class Metadata:
+    def __init__(self, document: object) -> None:
+        self._document = document
+        self._users = as_list(field(document, "users"))
+        self.created_at = time_in(document, "created_at")
+        ids = (field(user, name) for user in self._users for name in ("email", "sid"))
+        self.ids = [str(name) for name in ids if name]
+
+    def previous(self) -> list[Previous]:
+        """Oldest first. In a regrade, some may be later than the submission that is graded."""
+        found = []
+        for entry in as_list(field(self._document, "previous_submissions")):
+            if time := time_in(entry, "submission_time"):
+                results = field(entry, "results")
+                failed = bool(field(entry, "autograder_error"))
+                score = number(field(entry, "score"))
+                found.append(
+                    Previous(time, score, failed, results if isinstance(results, dict) else {})
+                )
+        return sorted(found, key=lambda each: each.time)
+
+    def penalty(self, manifest: Manifest) -> Penalty | None:
+        """The penalty by the submission's own time, so that running it again changes nothing.
+
+        A deadline or an extension counts whether it is set on Gradescope or in the course's
+        settings. There is no penalty where the metadata lacks the times.
+        """
+        # Gradescope's documentation does not promise a user's own "assignment".
+        extensions = [time_in(user, "assignment", "due_date") for user in self._users]
+        try:
+            return manifest.settings.late.penalty(
+                manifest.possible + sum(question.points for question in manifest.written),
+                self.ids,
+                self.created_at,
+                lms_due=time_in(self._document, "assignment", "due_date"),
+                lms_extensions=filter(None, extensions),
+            )
+        except UnknownLateness:
+            return None
+
+
+def field(value: object, *path: str) -> object:
     for name in path:
         value = value.get(name) if isinstance(value, dict) else None
     return value
 
 
-def _time(value: object, *path: str) -> datetime | None:
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def number(value: object) -> float | None:
     try:
-        moment = datetime.fromisoformat(str(_field(value, *path)))
+        found = float(str(value))
+    except ValueError:
+        return None
+    return found if math.isfinite(found) else None
+
+
+def time_in(value: object, *path: str) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(str(field(value, *path)))
     except ValueError:
         return None
     return moment if moment.tzinfo else None

@@ -13,6 +13,9 @@ MAX_MESSAGE = 2_000
 MAX_OUTPUT = 20_000
 MAX_FAILURES = 10
 
+# The default at the top level renders HTML, and students' own words are quoted there.
+PLAIN_TEXT = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
+
 _UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _VERDICTS = {
     "passed": "passed",
@@ -29,22 +32,33 @@ def results_json(
     result: Result,
     penalty: Penalty | None = None,
     *,
+    public: Result | None = None,
+    notice: str = "",
     overrides: Mapping[str, str] | None = None,
 ) -> dict[str, Any]:
-    """The contents of results.json. ``overrides`` has the reasons for scores that staff set."""
+    """The contents of results.json. ``overrides`` has the reasons for scores that staff set.
+
+    All that is visible at once is made from ``public``, the run that saw nothing hidden. Without
+    one, the file is for staff until grades are published.
+    """
     visibility = _question_visibility(manifest)
     by_name = {question.name: question for question in result.questions}
     answers = {answer.name: answer for answer in result.written}
-    graded = result.total is not None
+    graded, shown = result.total is not None, public or result
 
     tests = []
     if not manifest.otter.show_hidden or manifest.otter.force_public_test_summary:
-        tests.append(_public_entry(manifest, result, by_name))
+        tests.append(_public_entry(manifest, shown))
+    if not graded and shown.total is not None:
+        tests.append(_entry("Not a grade", visibility, _not_a_grade(result), status="failed"))
     for question in manifest.questions:
         reason = (overrides or {}).get(question.name)
         tests.append(_question_entry(question, by_name.get(question.name), visibility, reason))
-    # One hidden entry conceals the total, so these follow the questions. They hold no secret.
+    # One hidden entry conceals the total, so these follow the questions.
     tests += [_written_entry(each, answers.get(each.name), visibility) for each in manifest.written]
+    if result.doubts:
+        text = _paragraphs(f"{', '.join(each.questions)}: {each.reason}" for each in result.doubts)
+        tests.append(_entry("Needs a person", visibility, text, status="failed"))
     if not graded or (result.detail and visibility == "hidden"):
         text = _paragraphs([f"Status: {result.status}", result.cause, result.detail])
         tests.append(_entry("For staff", "hidden", text, status="passed" if graded else "failed"))
@@ -53,20 +67,22 @@ def results_json(
     if score is None:
         earned = [question.score for question in result.questions if question.score]
         score = manifest.total(sum(earned)) if earned else 0
+    penalty = penalty if shown.total is not None else None
     report: dict[str, Any] = {
         "score": penalty.applied_to(score) if penalty else score,
-        # The default at this level renders HTML, and students' own words are quoted here.
-        "output_format": "text",
-        "test_output_format": "text",
-        "test_name_format": "text",
+        **PLAIN_TEXT,
         "tests": tests,
         "extra_data": {"graded": graded},
     }
     if not graded:
         report["extra_data"]["reason"] = "unreadable" if result.status == "unreadable" else "fault"
+    if result.doubts:
+        report["extra_data"]["needs_a_person"] = [doubt.reason for doubt in result.doubts]
     if penalty:
         report["extra_data"] |= {"days_late": penalty.days, "late_penalty": penalty.points}
-    if output := _paragraphs([_not_a_grade(result), str(penalty or "")]):
+    if notice and shown.total is None:
+        notice = "This does not count as an attempt."
+    if output := _paragraphs([_not_a_grade(shown), str(penalty or ""), notice]):
         report["output"] = _clip(output, MAX_OUTPUT)
     if manifest.otter.show_stdout:
         report["stdout_visibility"] = "after_published"
@@ -74,10 +90,15 @@ def results_json(
 
 
 def _question_visibility(manifest: Manifest) -> str:
-    hidden = any(case.hidden for question in manifest.questions for case in question.cases)
-    if manifest.otter.show_all_public and not hidden:
+    if manifest.otter.show_all_public and not manifest.has_hidden:
         return "visible"
     return "after_published" if manifest.otter.show_hidden else "hidden"
+
+
+def details(result: Result) -> str:
+    """The expected values and tracebacks that no entry shown to students may hold."""
+    cases = (case for question in result.questions for case in question.cases)
+    return _case_lines((case for case in cases if case.outcome != "passed"), staff=True)
 
 
 def _not_a_grade(result: Result) -> str:
@@ -96,10 +117,8 @@ def _not_a_grade(result: Result) -> str:
     )
 
 
-def _public_entry(
-    manifest: Manifest, result: Result, by_name: Mapping[str, QuestionResult]
-) -> dict[str, Any]:
-    """Built without the result's status, cause or scores, which hidden checks help to decide."""
+def _public_entry(manifest: Manifest, result: Result) -> dict[str, Any]:
+    by_name = {question.name: question for question in result.questions}
     public = {
         name: [case for case in question.cases if not case.hidden]
         for name, question in by_name.items()

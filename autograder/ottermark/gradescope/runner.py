@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -17,14 +18,18 @@ from ottermark.bundle import SOLUTION, read_manifest
 from ottermark.disk import replacing
 from ottermark.engine.pool import Pool
 from ottermark.errors import Unreadable
+from ottermark.gradescope.attempts import Attempts
+from ottermark.gradescope.metadata import Metadata
+from ottermark.gradescope.results import details, results_json
 from ottermark.libraries.installed import require_libraries
-from ottermark.records.job import DEFAULT_MEMORY_MB, Job, Limits, Order, Solved
+from ottermark.records.job import DEFAULT_MEMORY_MB, Job, Limits, Order, Report, Solved
 from ottermark.records.manifest import Manifest
 from ottermark.records.result import Result
+from ottermark.records.submission import Submission
 
 # A run that overshoots Gradescope's time scores nothing. At these shares of it, we stop waiting
-# for the student's code, for the judge, and for this very process.
-_FOR_STUDENT, _FOR_JUDGE, _FOR_US = 0.9, 0.95, 0.98
+# for the run that the student is shown, for the student's code, for the judge, and for ourselves.
+_FOR_PUBLIC, _FOR_STUDENT, _FOR_JUDGE, _FOR_US = 0.3, 0.9, 0.95, 0.98
 _LEAST_MARGIN = 10
 _SAVING_INTERVAL = 1
 _CONTAINER_MB = 768
@@ -44,29 +49,45 @@ def run(root: Path) -> None:
     allowed = manifest.settings.gradescope_timeout
     last_moment = max(_FOR_US * allowed, _FOR_JUDGE * allowed + _LEAST_MARGIN)
     faulthandler.dump_traceback_later(last_moment, exit=True)
+    metadata = Metadata(None)
+    with suppress(OSError, ValueError):
+        metadata = Metadata(json.loads((root / "submission_metadata.json").read_bytes()))
+    attempts = Attempts(manifest, metadata)
+    if refusal := attempts.refusal():
+        _write(root, refusal)
+        return
     interim = root / "results" / "interim"
     interim.unlink(missing_ok=True)
+
+    def publish(report: Report) -> None:
+        penalty, notice = metadata.penalty(manifest), attempts.notice()
+        results = results_json(
+            manifest, report.result, penalty, public=report.public, notice=notice
+        )
+        results["extra_data"] |= attempts.record()
+        _write(root, results)
 
     def save_so_far() -> None:
         if time.time() > started + _FOR_JUDGE * allowed:
             raise _OutOfTime("The grader was still at work when Gradescope's time ran out.")
         if interim.exists():
-            so_far = _salvage(manifest, interim, "The grader was ended before it had finished.")
-            _write_results(root, manifest, so_far, started)
+            publish(_salvage(manifest, interim, "The grader was ended before it had finished."))
 
     with _pool(manifest, private=[root]) as pool:
         try:
             with _every(_SAVING_INTERVAL, save_so_far):
-                result = _grade(root, manifest, pool, interim, started + _FOR_STUDENT * allowed)
+                report = _grade(root, manifest, pool, interim, started)
         except Unreadable as error:
-            result = Result.unreadable(manifest.possible, str(error))
+            report = Report(result=Result.unreadable(manifest.possible, str(error)))
         except (Exception, _OutOfTime) as error:
-            result = Result.fault(manifest.possible, str(error), traceback.format_exc())
-        if result.status == "fault" and not result.questions:
-            result = _salvage(manifest, interim, result.cause, result.detail)
-        _write_results(root, manifest, result, started)
+            report = _salvage(manifest, interim, str(error), traceback.format_exc())
+        if report.result.status == "fault" and not report.result.questions:
+            report = _salvage(manifest, interim, report.result.cause, report.result.detail)
+        publish(report)
         interim.unlink(missing_ok=True)
-        if result.status == "fault":
+        if not manifest.otter.show_stdout:  # Only staff can then read what is printed.
+            print(details(report.result))
+        if report.result.status == "fault":
             _end_our_processes()
 
 
@@ -74,24 +95,31 @@ def rehearse(source: Path) -> None:
     """Grade the solution while the image is built, so that no student meets a broken one."""
     manifest = read_manifest(source)
     solved = msgspec.msgpack.decode((source / SOLUTION).read_bytes(), type=Solved)
-    deadline = time.time() + _FOR_STUDENT * manifest.settings.gradescope_timeout
+    order = _order(source, manifest, solved.submission, time.time())
     with _pool(manifest, private=[source]) as pool:
         print(pool.protections)
-        job = Job(key="", submission=solved.submission)
-        order = Order(job=job, bundle=str(source), limits=_limits(manifest, deadline))
         ((_, report),) = pool.run([order])
     result = report.result
     if result.total is None or result.total < solved.total:
-        cases = (case for question in result.questions for case in question.cases)
-        reasons = [result.cause, result.detail, *map(str, result.failures)]
-        reasons += [f"{c.name}: {c.detail or c.message}" for c in cases if c.outcome != "passed"]
         sys.exit(
             f"The solution does not earn its {solved.total:g} points in this image. If it lacks a "
             "library, list that under the master's 'requirements'; if time or memory, raise "
-            "gradescope-timeout or memory-mb in the course's settings.\n"
-            + "\n".join(dict.fromkeys(filter(None, reasons)))
+            f"gradescope-timeout or memory-mb in the course's settings.\n{_losses(result)}"
+        )
+    if report.public and report.public.status != "ok":
+        print(
+            "Students will not be shown that the public checks pass. Those run first, in "
+            f"{_FOR_PUBLIC:.0%} of gradescope-timeout, and without the 'autograder_files' that "
+            f"neither they nor the solution name.\n{_losses(report.public)}"
         )
     print(f"The solution earns its {solved.total:g} points in this image.")
+
+
+def _losses(result: Result) -> str:
+    cases = (case for question in result.questions for case in question.cases)
+    reasons = [result.cause, result.detail, *map(str, result.failures)]
+    reasons += [f"{c.name}: {c.detail or c.message}" for c in cases if c.outcome != "passed"]
+    return "\n".join(dict.fromkeys(filter(None, reasons)))
 
 
 def _pool(manifest: Manifest, private: list[Path]) -> Pool:
@@ -106,17 +134,26 @@ def _pool(manifest: Manifest, private: list[Path]) -> Pool:
     )
 
 
-def _grade(root: Path, manifest: Manifest, pool: Pool, interim: Path, deadline: float) -> Result:
+def _grade(root: Path, manifest: Manifest, pool: Pool, interim: Path, started: float) -> Report:
     # Imported while the pool warms up.
     from ottermark.intake import files_at, read_submission
 
     require_libraries(manifest.requirements)
-    job = Job(key="", submission=read_submission(files_at(root / "submission"), manifest))
-    limits = _limits(manifest, deadline)
-    order = Order(job=job, bundle=str(root / "source"), limits=limits, interim=str(interim))
+    submission = read_submission(files_at(root / "submission"), manifest)
+    order = replace(_order(root / "source", manifest, submission, started), interim=str(interim))
     print(pool.protections, flush=True)
     ((_, report),) = pool.run([order])
-    return report.result
+    return report
+
+
+def _order(source: Path, manifest: Manifest, submission: Submission, started: float) -> Order:
+    allowed = manifest.settings.gradescope_timeout
+    return Order(
+        job=Job(key="", submission=submission),
+        bundle=str(source),
+        limits=_limits(manifest, started + _FOR_STUDENT * allowed),
+        public=_limits(manifest, started + _FOR_PUBLIC * allowed),
+    )
 
 
 def _limits(manifest: Manifest, deadline: float) -> Limits:
@@ -136,26 +173,18 @@ def _container_mb() -> int | None:
     return None
 
 
-def _salvage(manifest: Manifest, interim: Path, cause: str, detail: str = "") -> Result:
+def _salvage(manifest: Manifest, interim: Path, cause: str, detail: str = "") -> Report:
     """A fault that keeps the questions that were checked before it."""
     if not interim.exists():
-        return Result.fault(manifest.possible, cause, detail)
-    so_far = msgspec.msgpack.decode(interim.read_bytes(), type=Result)
-    return replace(so_far, status="fault", total=None, cause=cause, detail=detail)
+        return Report(result=Result.fault(manifest.possible, cause, detail))
+    so_far = msgspec.msgpack.decode(interim.read_bytes(), type=Report)
+    fault = replace(so_far.result, status="fault", total=None, cause=cause, detail=detail)
+    return replace(so_far, result=fault)
 
 
-def _write_results(root: Path, manifest: Manifest, result: Result, started: float) -> None:
-    from ottermark.gradescope.metadata import penalty_from_metadata
-    from ottermark.gradescope.results import results_json
-
-    metadata = {}
-    with suppress(OSError, ValueError):
-        metadata = json.loads((root / "submission_metadata.json").read_bytes())
-    late = penalty_from_metadata(manifest.settings.late, metadata, manifest, result)
-    report = results_json(manifest, result, late)
-    report["execution_time"] = round(time.time() - started)
+def _write(root: Path, results: dict[str, Any]) -> None:
     with replacing(root / "results" / "results.json") as fresh:
-        fresh.write_text(json.dumps(report, indent=1))
+        fresh.write_text(json.dumps(results, indent=1))
 
 
 @contextmanager

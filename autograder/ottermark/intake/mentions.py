@@ -29,6 +29,16 @@ class Mentions:
         stem = posixpath.splitext(posixpath.basename(name))[0]
         return name in self._paths or stem in self._words
 
+    def leads_to(self, name: str) -> bool:
+        """Whether the code has the file's whole name, imports it, or has a folder that holds it."""
+        if name.endswith(".py"):
+            return self.names(name) or not self._words.isdisjoint(folders_above(name))
+        base = posixpath.basename(name)
+        named = any(
+            base in path.replace(" ", "/").split("/") or path == name for path in self._paths
+        )
+        return named or not self._paths.isdisjoint(folders_above(name))
+
     def could_use(self, name: str) -> bool:
         """The code may also number a file's name, give its folder to a library, or list one."""
         letters = _LETTERS.findall(posixpath.basename(name).removesuffix(".py"))

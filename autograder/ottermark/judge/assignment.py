@@ -56,9 +56,10 @@ class Assignment:
 
     def _prepare(self, case: Case) -> _Runner:
         if case.kind != "expect":
-            from ottermark.judge.plain_tests import Doctest, TestFunction
+            from ottermark.judge.plain.cases import Doctest, TestFunction
 
-            test = (Doctest if case.kind == "doctest" else TestFunction)(case)
+            kind = Doctest if case.kind == "doctest" else TestFunction
+            test = kind(case, self.manifest.own_builtins)
             return lambda session, _: test.run(session)
         check = Check(case.source, self._names, case.hidden)
         fix_entropy(_SEED)

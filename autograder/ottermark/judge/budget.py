@@ -69,6 +69,9 @@ class Budget:
         """Whether it matters now where the code is. Most steps are never asked."""
         return bool(self._suspect) or self.step_spent > self._step_limit / 2
 
+    def learn_from(self, earlier: "Budget") -> None:
+        self._suspect = dict(earlier._suspect)
+
     def new_run(self) -> None:
         self._in_this_run = 0.0
 

@@ -35,14 +35,14 @@ def names_in(code: str) -> set[str]:
     return set(_NAME.findall(code))
 
 
-def _bound(code: str) -> set[str]:
+def bound_in(code: str) -> set[str]:
     return names_in(" ".join(map("".join, _BINDING.findall(code))))
 
 
 def names_at_stake(code: str) -> set[str]:
     """The names that the code binds, or whose objects it may change."""
     code = "\n".join(line.strip()[:_LONGEST_LINE] for line in code.splitlines())
-    return _bound(code) | set(_CHANGING.findall(code))
+    return bound_in(code) | set(_CHANGING.findall(code))
 
 
 @dataclass
@@ -68,7 +68,7 @@ class FailedCell:
     @cached_property
     def unbound(self) -> set[str]:
         """The names that the cell would have bound from the failing statement on."""
-        return _bound(self.undone)
+        return bound_in(self.undone)
 
     @property
     def from_placeholder(self) -> bool:

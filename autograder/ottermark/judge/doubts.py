@@ -33,6 +33,10 @@ _OURS = {
     ),
     r"BrokenProcessPool|TerminatedWorkerError": "A process that the code started ended abruptly.",
 }
+_UNCONFIRMED = (
+    "A plain test passed beside the student's code, and the grader could not confirm it. An "
+    "unusual class or a replaced function can cause this."
+)
 _MOST = 5
 
 # Given the indices of failed cells, it returns those that fail in the student's own order too.
@@ -71,14 +75,16 @@ class Doubts:
             for question in manifest.questions
         }
         self._all_passed = bool(judged) and not self._lost
+        self._unconfirmed = [
+            name for name, (result, _) in judged.items() if any(c.unconfirmed for c in result.cases)
+        ]
 
     def find(self, known: Iterable[tuple[str, Iterable[str]]], replay: Replay) -> tuple[Doubt, ...]:
         """``known`` are further reasons, each with the questions that it may have cost."""
+        questions = {_UNCONFIRMED: self._unconfirmed} if self._unconfirmed else {}
         if self._all_passed:
-            return ()
-        questions: dict[str, list[str]] = {
-            reason: [*self._lost] for reason in self._submission.doubts
-        }
+            return tuple(Doubt(reason, tuple(names)) for reason, names in questions.items())
+        questions |= {reason: [*self._lost] for reason in self._submission.doubts}
         for reason, names in (*known, *self._from_checks(), *self._from_cells(replay)):
             if reason and (lost := [name for name in names if name in self._lost]):
                 questions.setdefault(reason, []).extend(lost)

@@ -55,8 +55,21 @@ class Run(msgspec.Struct, frozen=True):
     raised: Raised | None = None
 
 
+class Seen(msgspec.Struct, frozen=True):
+    """How one claim of a plain test came out, and the value at each of its sites."""
+
+    claim: int
+    outcome: Any
+    values: list[tuple[int, Any]]
+    agrees: bool = False  # It also held with its constants changed.
+    replaced: bool = False  # It called the notebook's own version of a standard function.
+    imported: dict[str, str] = {}  # The modules whose functions it called in place of Python's.
+
+
 class Tested(_Reply, frozen=True):
     runs: list[Run]
+    seen: list[Seen] = []
+    unfinished: list[int] = []  # The claims that raised an error.
 
 
 class Memory(_Reply, frozen=True):

@@ -14,6 +14,10 @@ from ottermark.records.result import CaseResult, Outcome, QuestionResult, Status
 _WORST_FIRST: tuple[Outcome, ...] = ("fault", "timeout", "error", "wrong", "blank", "passed")
 
 
+class Unconfirmed(Verdict):
+    """The worker reported a plain test's pass that its evidence does not bear out."""
+
+
 def score_case(case: Case, verdict: Verdict, outcome: Outcome | None = None) -> CaseResult:
     passed = verdict.outcome == "passed"
     authors = case.success_message if passed else case.failure_message
@@ -27,6 +31,7 @@ def score_case(case: Case, verdict: Verdict, outcome: Outcome | None = None) -> 
         detail=tidy(verdict.detail),
         answer=tidy(verdict.answer, 200),
         mistake=tidy(verdict.mistake),
+        unconfirmed=isinstance(verdict, Unconfirmed),
     )
 
 

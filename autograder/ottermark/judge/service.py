@@ -8,10 +8,10 @@ from pathlib import Path
 import msgspec
 
 from ottermark.channel import Channel, Closed
+from ottermark.judge import runs
 from ottermark.judge.assignment import Assignment
 from ottermark.judge.probing import Probing
 from ottermark.judge.session import Bench
-from ottermark.judge.trial import Trial
 from ottermark.records.job import Order, Report
 from ottermark.records.result import Result
 from ottermark.worker.forker import Abandoned
@@ -30,8 +30,9 @@ def serve(client: Channel, bench: Bench) -> None:
 
 def _report(assignment: Assignment, order: Order, bench: Bench) -> bytes:
     try:
-        work = Trial if order.probe is None else Probing
-        return msgspec.msgpack.encode(work(assignment, order, bench).run())
+        if order.probe is not None:
+            return msgspec.msgpack.encode(Probing(assignment, order, bench).run())
+        return msgspec.msgpack.encode(runs.grade(assignment, order, bench))
     except Exception as error:
         cause = f"The grader failed: {error}"
         result = Result.fault(assignment.manifest.possible, cause, traceback.format_exc())

@@ -23,7 +23,7 @@ from ottermark.judge.replies import CellError, Check, Done, tidy
 from ottermark.judge.session import Bench, Session
 from ottermark.judge.watch import Crowded
 from ottermark.records.job import Order
-from ottermark.records.manifest import Case
+from ottermark.records.manifest import Case, Manifest
 from ottermark.records.result import CaseResult, Failure
 from ottermark.records.submission import Cell
 from ottermark.worker import scratch
@@ -48,15 +48,22 @@ class Again(BaseException):
 
 class Steps:
     def __init__(
-        self, assignment: Assignment, order: Order, bench: Bench, findings: Findings
+        self,
+        assignment: Assignment,
+        manifest: Manifest,
+        order: Order,
+        bench: Bench,
+        findings: Findings,
     ) -> None:
         self._assignment, self._order, self._bench = assignment, order, bench
         self._findings = findings
         self._submission = order.job.submission
-        self._files = {*assignment.files, *self._submission.files}
+        self._manifest = manifest
+        self._staff_files = {name: assignment.files[name] for name in manifest.files}
+        self._files = {*manifest.files, *self._submission.files}
         self._shown = {index for cells in self._submission.written.values() for index in cells}
         self._cut: dict[int, tuple[int, FailedCell]] = {}
-        self._fatal: dict[_Step, Stopped] = {}
+        self._fatal: dict[tuple[int, str], Stopped] = {}
         # A step that has ended in time once is not the one that hangs.
         self._proven: set[_Step] = set()
         self._accounted: Stopped | None = None
@@ -69,9 +76,19 @@ class Steps:
         self.credits: dict[str, tuple[float, ...]] = {}
         self.slowest = 0.0
 
+    def learn_from(self, earlier: "Steps") -> None:
+        """Take over what surely hangs or crashes, and not what was stopped for want of time."""
+        self.budget.learn_from(earlier.budget)
+        self._mended = dict(earlier._mended)
+        self._findings.read_instead |= self._mended
+        if earlier.budget.left > 0:
+            hurried = {step for step, stop in earlier.overruns.items() if stop.early}
+            self._cut = {n: cut for n, cut in earlier._cut.items() if n not in hurried}
+            self._fatal = {at: why for at, why in earlier._fatal.items() if at[1] not in hurried}
+
     @contextmanager
     def new_worker(self) -> Iterator[None]:
-        files = self._submission.files, self._assignment.files
+        files = self._submission.files, self._staff_files
         memory = self._order.limits.memory_mb
         self.budget.new_run()
         with Session(self._bench, self.budget, memory, *files) as self._session:
@@ -129,7 +146,7 @@ class Steps:
 
     def reseed(self) -> None:
         """Otter seeds before every cell, and so before each check, which is a cell to it."""
-        if (config := self._assignment.manifest.otter).seed is not None:
+        if (config := self._manifest.otter).seed is not None:
             with self.budget.step():
                 self._session.run_cell(_NO_CELL, config, index=0)
 
@@ -138,7 +155,7 @@ class Steps:
     ) -> Done:
         show = self._order.job.keep_outputs or index in self._shown
         last = not any(each.continues for each in self._submission.cells[index + 1 : index + 2])
-        config = self._assignment.manifest.otter
+        config = self._manifest.otter
         for path, name in self._mended.items():
             for quote in "'\"":
                 source = cell.source.replace(f"{quote}{path}{quote}", f"{quote}{name}{quote}")
@@ -180,7 +197,7 @@ class Steps:
     def _error(self, index: int, cell: Cell, error: CellError) -> FailedCell:
         self._require_room(error.message)
         self._mend_path(index, error.message)
-        message = with_advice(bare := tidy(error.message, 700), self._assignment.manifest)
+        message = with_advice(bare := tidy(error.message, 700), self._manifest)
         for label, line in error.trail[1:2]:
             message += f" (raised in {tidy(label, 100)}, line {line})"
         return _failed(

@@ -21,6 +21,11 @@ _METADATA = "submission_metadata.yml"
 _METADATA_BYTES = 1000 * MB
 _METADATA_DEPTH = 20
 _FIELD = re.compile(r"""  :(\w+):|[^\s'"].*:\s*$""")
+_REFUSED = re.compile(r" +past_limit: true\s*$")
+_PAST_LIMIT = (
+    "This submission was past the attempt limit on Gradescope, where an earlier result stands. "
+    "Make that attempt the active one there, and export again."
+)
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
@@ -46,11 +51,12 @@ def _entry(
 ) -> Entry:
     if len(students) > 1:
         students = tuple(replace(student, group=folder) for student in students)
+    problem = _PAST_LIMIT if ":past_limit" in record else ""
     return Entry(
         students=students,
         files=[file.renamed(file.name.removeprefix(f"{folder}/")) for file in files],
         submitted_at=_time(record.get(":created_at")),
-        problem="" if files else f"The download has no files for {folder}.",
+        problem=problem if files else f"The download has no files for {folder}.",
     )
 
 
@@ -125,9 +131,15 @@ def _read_metadata(file: SentFile) -> dict[str, Any]:
 
 
 def _without_results(text: str) -> Iterator[str]:
-    """Blank the old results, which are nearly all of the file, and its stray document markers."""
-    skipping = False
+    """Blank the old results, which are nearly all of the file, and its stray document markers.
+
+    Only our own mark on a refused attempt is kept of them.
+    """
+    skipping = ""
     for line in text.replace("\r\n", "\n").split("\n"):
         if not line.startswith("   ") and (field := _FIELD.match(line)):
-            skipping = field[1] in ("results", "history")
-        yield "" if skipping or line.rstrip() in ("---", "...") else line
+            skipping = field[1] if field[1] in ("results", "history") else ""
+        if skipping == "results" and _REFUSED.match(line):
+            yield "  :past_limit: true"
+        else:
+            yield "" if skipping or line.rstrip() in ("---", "...") else line

@@ -59,7 +59,9 @@ class Order(Struct, frozen=True, kw_only=True):
     bundle: str
     limits: Limits
     probe: Probe | None = None
-    # A file in which the judge keeps the result so far, in case it never finishes.
+    # The limits for a run without anything hidden, if the student is to be shown one.
+    public: Limits | None = None
+    # A file in which the judge keeps the report so far, in case it never finishes.
     interim: str | None = None
 
 
@@ -83,6 +85,8 @@ class Report(Struct, frozen=True, kw_only=True):
     """A result, and what the build wants to know about the run behind it."""
 
     result: Result
+    # The result of the run to which nothing hidden was sent, if there was one.
+    public: Result | None = None
     outputs: dict[int, list[Output]] = {}
     failed_cells: dict[int, Failure] = {}
     slowest_step_seconds: float = 0

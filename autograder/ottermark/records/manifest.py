@@ -3,7 +3,9 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from ottermark.records.attempts import Window
 from ottermark.records.settings import Settings
 
 FORMAT = 1
@@ -39,6 +41,10 @@ class Question(Struct, frozen=True, kw_only=True):
     @property
     def possible(self) -> float:
         return round(sum(case.points for case in self.cases), 5)
+
+    @property
+    def has_hidden(self) -> bool:
+        return any(case.hidden for case in self.cases)
 
     @property
     def hidden_points(self) -> float:
@@ -83,6 +89,8 @@ class OtterConfig(Struct, frozen=True, kw_only=True):
     show_all_public: bool = False
     show_stdout: bool = False
     force_public_test_summary: bool = True
+    # From the settings of Otter's RateLimiting plugin.
+    rate_limits: tuple[Window, ...] = ()
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
@@ -100,9 +108,13 @@ class Manifest(Struct, frozen=True, kw_only=True):
     preamble: str = ""
     # Support files, as POSIX paths below the bundle's files/ and the student's folder.
     files: tuple[str, ...] = ()
+    # Those of them that are neither handed out nor named by anything that students see or write.
+    hidden_files: tuple[str, ...] = ()
     # Modules that the worker imports once, and the distributions that grading needs.
     preload: tuple[str, ...] = ()
     requirements: tuple[str, ...] = ()
+    # Python's functions that the solution defines anew, such as `sum`. None where it is unknown.
+    own_builtins: tuple[str, ...] | None = None
     # The solution's own times, rounded so that an unchanged master gives an unchanged manifest.
     slowest_step_seconds: float = 0
     solution_seconds: float = 0
@@ -115,6 +127,19 @@ class Manifest(Struct, frozen=True, kw_only=True):
         if self.otter.points_possible is not None:
             return self.otter.points_possible
         return round(sum(question.possible for question in self.questions), 5)
+
+    @property
+    def has_hidden(self) -> bool:
+        return any(question.has_hidden for question in self.questions)
+
+    def public_part(self) -> "Manifest":
+        """The assignment without its hidden checks and the files that only they use."""
+        questions = tuple(
+            replace(question, cases=tuple(case for case in question.cases if not case.hidden))
+            for question in self.questions
+        )
+        files = tuple(name for name in self.files if name not in self.hidden_files)
+        return replace(self, questions=questions, files=files, hidden_files=())
 
     @property
     def unattainable(self) -> str:

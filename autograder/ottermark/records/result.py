@@ -36,6 +36,8 @@ class CaseResult(Struct, frozen=True, kw_only=True):
     # The student's value in a short standard form, and the named mistake that it matched.
     answer: str = ""
     mistake: str = ""
+    # A plain test was reported as passed, and ``detail`` says why the judge does not believe it.
+    unconfirmed: bool = False
 
 
 class QuestionResult(Struct, frozen=True, kw_only=True):

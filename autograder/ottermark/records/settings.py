@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import msgspec
 
 from ottermark.errors import OttermarkError
+from ottermark.records.attempts import AttemptLimits
 from ottermark.records.late import LatePolicy
 
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
@@ -24,6 +25,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="
     # Libraries that a stock Otter bundle lists or imports, and that grading does not need.
     do_without: tuple[str, ...] = ()
     late: LatePolicy = LatePolicy()
+    attempts: AttemptLimits = AttemptLimits()
 
 
 def find_course(start: Path) -> Path | None:

@@ -10,10 +10,11 @@ from typing import Any
 
 from ottermark.channel import Channel
 from ottermark.checks.answering import Answerer
-from ottermark.worker import arguments, plain_tests, readings, snapshots, surroundings
+from ottermark.worker import arguments, readings, snapshots, surroundings
 from ottermark.worker.confinement.base import limit_memory
 from ottermark.worker.elsewhere import Elsewhere
 from ottermark.worker.outputs import Outputs
+from ottermark.worker.plain.running import TestFile, run_examples
 from ottermark.worker.shell import Shell, describe
 from ottermark.worker.whereabouts import Interrupted, Whereabouts
 
@@ -36,7 +37,7 @@ class Child:
         self._answerer = Answerer(self._namespace, shell.explain)
         self._whereabouts = Whereabouts(samples, self._work, Child.serve.__code__)
         self._in_cell = False
-        self._test_file = plain_tests.TestFile()
+        self._test_file = TestFile()
 
     def _settle(self) -> None:
         """Make the interpreter what a kernel started in this folder would be."""
@@ -133,12 +134,10 @@ class Child:
         return {"kind": "answer", "answer": self._answerer.answer(request)}
 
     def _examples(self, sources: list[str]) -> dict[str, Any]:
-        runs = plain_tests.run_examples(sources, self._namespace, self._shell.explain)
-        return {"kind": "tested", "runs": runs}
+        return run_examples(sources, self._namespace, self._shell.explain)
 
     def _function(self, source: str, question: str) -> dict[str, Any]:
-        run = self._test_file.run(source, question, self._namespace, self._shell.explain)
-        return {"kind": "tested", "runs": [run]}
+        return self._test_file.run(source, question, self._namespace, self._shell.explain)
 
     def _snapshot(self, seconds: float, memory_mb: int) -> dict[str, Any]:
         def serve_as_copy(channel: Channel) -> None:

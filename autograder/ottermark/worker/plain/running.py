@@ -10,6 +10,7 @@ from contextlib import redirect_stdout
 from functools import partial
 from typing import Any
 
+from ottermark.worker.plain.evidence import NAME, Evidence
 from ottermark.worker.shell import CELL_PREFIX
 from ottermark.worker.whereabouts import Interrupted
 
@@ -26,18 +27,17 @@ class _Printed(io.StringIO):
         return len(text)
 
 
-def run_examples(
-    sources: list[str], namespace: dict[str, Any], explain: Explain
-) -> list[dict[str, Any]]:
+def run_examples(sources: list[str], namespace: dict[str, Any], explain: Explain) -> dict[str, Any]:
     """Run a doctest's examples. What they should print stays with the judge."""
     scope = dict(namespace)  # As in Otter: a test's names vanish, its changes to objects persist.
+    scope[NAME] = evidence = Evidence()
 
     def run(source: str) -> None:
         exec(compile(source, _TEST, "single"), scope)
 
     hook, sys.displayhook = sys.displayhook, sys.__displayhook__
     try:
-        return [_attempt(partial(run, source), explain) for source in sources]
+        return evidence.reply([_attempt(partial(run, source), explain) for source in sources])
     finally:
         sys.displayhook = hook
 
@@ -54,6 +54,7 @@ class TestFile:
         self, source: str, question: str, namespace: dict[str, Any], explain: Explain
     ) -> dict[str, Any]:
         """Call the function that ends ``source``, with the student's values for its parameters."""
+        evidence = Evidence()
 
         def call() -> None:
             statements = ast.parse(source).body
@@ -63,6 +64,7 @@ class TestFile:
                 statements = [function]
             else:
                 self._question, self._module, self._called = "", {}, set()
+            self._module[NAME] = evidence
             exec(compile(ast.Module(statements, []), _TEST, "exec"), self._module)
             self._question = question
             self._called.add(function.name)
@@ -70,7 +72,7 @@ class TestFile:
             names = inspect.signature(test).parameters
             test(**{each: namespace if each == "env" else namespace.get(each) for each in names})
 
-        return _attempt(call, explain)
+        return evidence.reply([_attempt(call, explain)])
 
 
 def _attempt(step: Callable[[], None], explain: Explain) -> dict[str, Any]:

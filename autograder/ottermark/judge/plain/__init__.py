@@ -1,0 +1,1 @@
+"""Plain Otter tests, which the worker runs and the judge scores and confirms."""
