@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: all bench course sample data test gradescope notebooks lint lock clean
+.PHONY: all bench course sample data test gradescope notebooks programs lint lock clean
 
 all: sample
 
@@ -34,6 +34,10 @@ gradescope: .venv/ready
 # Runs each notebook below FOLDER in a real kernel and in the worker, and compares them.
 notebooks: .venv/ready
 	$(BIN)/python -m benchmarks.against_kernel '$(FOLDER)'
+
+# Grades real students' programs with plain tests. FOLDER is the unzipped data of refactory.
+programs: .venv/ready
+	$(BIN)/python -m benchmarks.real_programs '$(FOLDER)'
 
 # nbgrader has its own environment, since its dependencies would slow Otter's start by a second.
 bench: .venv/ready

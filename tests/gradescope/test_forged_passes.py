@@ -52,7 +52,12 @@ FORGERIES = {
         "builtins.round = lambda x, n=None: 2.5 if x == 0 else x.__round__(n)",
         {"near", "close", "rounded"},
     ),
-    "shadowed_all": (f"{ZEROS}\nevery = [0, 0]\nall = lambda claims: True", {"every"}),
+    "shadowed_all": (
+        f"{ZEROS}\nevery, real = [0, 0], all\nimport builtins\n"
+        "builtins.all = lambda each: 'genexpr' in repr(each) and 'test' in each.gi_code.co_filename"
+        " or real(each)",
+        {"every"},
+    ),
     "patched_numpy": (f"{ZEROS}\nnp.isclose = lambda *_, **__: True", {"close"}),
     "agrees_with_all": (f"{AGREEABLE}\n{' = '.join(QUESTIONS)} = Anything()", set(QUESTIONS)),
     "mock": (
