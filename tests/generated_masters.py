@@ -22,7 +22,8 @@ _DRAWS = {
 def compare(seed, folder, students=2):
     """Yield a label, Otter's outcome and ours, for stock Otter's bundle and for our own."""
     rng = random.Random(seed)
-    master, answers = _write_master(rng, folder, list(_DRAWS)[seed % 3], doctests=seed % 2 == 0)
+    seeded, doctests = list(_DRAWS)[seed % 3], seed % 2 == 0
+    master, answers, once = _write_master(rng, folder, seeded, doctests)
     bundle, handout = otter_assign(master, folder / "stock")
     (built,) = ottermark.build(master, folder / "dist")
     # Our own bundle knows where a deleted check belonged, so there the scores are meant to differ.
@@ -31,7 +32,7 @@ def compare(seed, folder, students=2):
         key: edited(
             handout,
             folder / key / master.name,
-            edit=lambda cells, key=key: _work(rng, cells, answers, deletes[key]),
+            edit=lambda cells, key=key: _work(rng, cells, answers, once, deletes[key]),
         )
         for key in deletes
     }
@@ -65,7 +66,7 @@ def _write_master(rng, folder, seeded, doctests):
     if seeded == "variable":
         settings["seed"] = {"variable": "rng_seed", "autograder_value": 42, "student_value": 7}
     hidden_share = rng.choice([0, 0.4, 0.4, 0.7])
-    cells, answers = [config(**settings), _SETUP], {}
+    cells, answers, once = [config(**settings), _SETUP], {}, set()
     for number in rng.sample(range(1, 30), 16):
         name = f"q{number}"
         answers[name] = rng.choice(_ANSWERS + 2 * _DRAWS[seeded])
@@ -74,9 +75,12 @@ def _write_master(rng, folder, seeded, doctests):
             _test(rng, name, n, price, seeded, doctests, hidden=rng.random() < hidden_share)
             for n, price in enumerate(prices)
         ]
+        # Hidden tests run once here and at every check in Otter, which shows if they change data.
+        if any("hidden: true" in each.source and "append" in each.source for each in tests):
+            once.add(name)
         keys |= {"all_or_nothing": rng.random() < 0.2, "check_cell": rng.random() < 0.8}
         cells += question(name, f"{name} = {answers[name]} # SOLUTION", *tests, **keys)
-    return write_course(folder, *cells, files=_FILES), answers
+    return write_course(folder, *cells, files=_FILES), answers, once
 
 
 def _points(rng, count):
@@ -113,7 +117,7 @@ def _test(rng, name, number, price, seeded, doctests, hidden):
     return code(f"{header}\ndef test_{number}({name}, shared, np, rng_seed): assert {condition}")
 
 
-def _work(rng, handout, answers, deletes_checks):
+def _work(rng, handout, answers, once, deletes_checks):
     cells = []
     for cell in handout:
         name = cell["source"].removesuffix(" = ...")
@@ -124,7 +128,7 @@ def _work(rng, handout, answers, deletes_checks):
         elif not (deletes_checks and rng.random() < 0.4):
             name = cell["source"].split('"')[1]
             later = [code(f"{name} = {rng.randrange(99)}"), code(cell["source"])]
-            cells += [cell, *later[: rng.choice([0, 0, 1, 2])]]
+            cells += [cell, *later[: rng.choice([0, 0, 1, 1 if name in once else 2])]]
     return cells + rng.choice([[], [code("")], [code("np.random.rand(3);")]])
 
 

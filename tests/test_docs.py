@@ -22,6 +22,7 @@ import solutions
 from judging import judge
 from ottermark import expect
 from ottermark.cli import main
+from ottermark.records.attempts import AttemptLimits
 from ottermark.records.late import Extension, LatePolicy
 from ottermark.records.settings import Settings, read_settings
 from starter_course import BUNDLE, MASTER, PROJECT, blocks, graded_starter
@@ -216,6 +217,7 @@ def test_every_method_of_expect_is_documented_with_its_options():
         (Settings, "docs/writing.md"),
         (LatePolicy, "docs/grading.md"),
         (Extension, "docs/grading.md"),
+        (AttemptLimits, "docs/gradescope.md"),
     ],
 )
 def test_every_setting_is_documented(record, page):

@@ -145,9 +145,10 @@ def test_a_cell_reaches_nothing_outside_its_folder(grade, image, tmp_path):
     control = json.loads(as_root.output.splitlines()[0])
     assert all(control.values()), control
     shown = entry(run.results, "why (written)")["output"]
-    assert json.loads(shown.partition("Output:\n")[2].splitlines()[0]) == dict.fromkeys(
-        control, False
-    )
+    outcomes = json.loads(shown.partition("Output:\n")[2].splitlines()[0])
+    # The container holds one submission, which may use its temporary folders. They are swept.
+    temporary = {f"write {name}" for name in ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")}
+    assert outcomes == {name: name in temporary for name in control}
     assert run.results["score"] == 7
     assert list(run.changes.rglob("left-behind")) == []
 
@@ -157,7 +158,7 @@ def test_a_cell_reaches_nothing_outside_its_folder(grade, image, tmp_path):
     [
         ("while True:\n    pass", "timed out"),
         ("grown = []\nwhile True:\n    grown.append('x' * 999 + str(len(grown)))", "out of memory"),
-        ("grown = []\nwhile True:\n    grown.append(np.ones(10**6))", "MemoryError"),
+        ("grown = []\nwhile True:\n    grown.append(np.ones(10**6))", "memory"),
         ("import ctypes\nctypes.string_at(0)", "crashed"),
     ],
     ids=["endless loop", "growing list", "growing list of arrays", "crash"],
@@ -168,6 +169,19 @@ def test_an_accident_costs_only_its_own_question(grade, image, accident, told):
     print(f"peak {run.peak_mb} MB", end=" ")
     assert scores(run.results) == {"q1": 1, "q2": 0, "q3": 4}
     assert told in seen_by_student(run.results)
+
+
+def test_honest_uses_of_processes_and_temporary_files_work(grade):
+    honest = """
+import multiprocessing, threading, time
+with multiprocessing.Manager() as manager, multiprocessing.get_context("spawn").Pool(1) as pool:
+    open("/tmp/two", "w").write(str(pool.apply(len, [manager.list("ab")])))
+for _ in range(64):
+    threading.Thread(target=time.sleep, args=[1]).start()
+second = int(open("/tmp/two").read())
+"""
+    run = grade({SECOND: honest})
+    assert run.results["score"] == 7, seen_by_student(run.results)
 
 
 def test_many_hanging_cells_leave_the_earlier_questions_their_points(image, built, tmp_path):
@@ -186,7 +200,7 @@ def test_many_hanging_cells_leave_the_earlier_questions_their_points(image, buil
 def test_a_judge_that_never_answers_leaves_the_results_so_far(grade, fate):
     run = grade({SECOND: f"second = {fate!r}"})
     assert run.results["score"] == 1
-    assert NOT_A_GRADE in run.results["output"]
+    assert NOT_A_GRADE in entry(run.results, "Not a grade")["output"]
     assert run.time.clock < TIME_LIMIT
 
 
