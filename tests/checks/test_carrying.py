@@ -36,6 +36,13 @@ def test_a_degenerate_earlier_answer_carries_nothing(a, b, k):
     assert outcome(FACTOR, a=a, b=b, k=k) == "wrong"
 
 
+def test_a_rounded_earlier_answer_carries_into_a_labelled_series():
+    check = "expect(s).close_to(rule(1), follows_from=[k], by=rule)"
+    rule = "def rule(k): return pd.Series({'a': k, 'b': 2.0 * k})"
+    outcomes = [outcome(check, rule, k=3.33, s={"b": 2 * k, "a": k}) for k in (10 / 3, 3.4)]
+    assert outcomes == ["passed", "wrong"]
+
+
 def test_a_right_answer_needs_no_earlier_one():
     assert outcome(FACTOR, k=4.0675) == "passed"
     assert outcome("expect(k).close_to(4, mistakes={'Upside down.': 1 / a})", k=4) == "passed"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from judging import judge_here
+from judging import judge_after, judge_here
 
 PREAMBLE = """
 import collections.abc, copy, inspect, re
@@ -78,6 +78,14 @@ OBJECTS = {
         ["from matplotlib.figure import Figure\na = Figure().subplots()"],
         ["from matplotlib.figure import Figure\na = Figure()"],
     ),
+    "s = S()\nexpect(s.me() is s).equals(True)": (
+        ["class S: me = lambda self: self"],
+        ["class S: me = lambda self: S()"],
+    ),
+    "expect([d['z'], q.maxlen, q]).equals([0, 5, [1, 2]])": (
+        ["from collections import defaultdict, deque\nd, q = defaultdict(int), deque([1, 2], 5)"],
+        ["d, q = dict(z=0), [1, 2]"],
+    ),
     "expect(f).raises(Overdrawn, 5)": ([OVERDRAWN + "Overdrawn"], [OVERDRAWN + "ValueError"]),
     "expect(f).raises(NotImplementedError, 1)": (
         ["def f(x): raise NotImplementedError"],
@@ -117,9 +125,17 @@ AREA = (
     "f = lambda g, a, b: sum(g(a + (b - a) * (n + 0.5) / 500) for n in range(500)) * (b - a) / 500"
 )
 FUNCTIONS_PASSED_IN = {
+    "def half(x): return x / 2\nexpect([f(half).__name__, f(half)(4)]).equals(['half', 2])": (
+        ["import functools\nf = lambda g: functools.wraps(g)(lambda x: g(x))", "f = lambda g: g"],
+        ["f = lambda g: lambda x: g(x)"],
+    ),
+    "expect(f).called_with(lambda x, slope: slope * x).close_to([2])": (
+        ["from scipy.optimize import curve_fit\nf = lambda g: curve_fit(g, [1, 2], [2, 4])[0]"],
+        ["f = lambda g: [g(1, 1)]"],
+    ),
     "expect(f).called_with(np.sin, 0, np.pi).close_to(2, rel=1e-4)": (
         [AREA, "from scipy.integrate import quad\nf = lambda g, a, b: quad(g, a, b)[0]"],
-        [AREA.replace("g(a", "abs(a"), "f = lambda g, a, b: g.__globals__"],
+        [AREA.replace("g(a", "abs(a"), "f = lambda g, a, b: g(a)"],
     ),
     "expect(f).behaves_like(lambda g, x: g(g(x)), on=[(lambda x: x + 3, 1), (str.title, 'a')])": (
         ["f = lambda g, x: g(g(x))"],
@@ -183,6 +199,16 @@ def test_what_cannot_cross_is_a_fault_that_says_what_to_write(check, advice):
 )
 def test_code_is_blank_by_its_values_and_not_by_the_words_of_its_error(code, outcome):
     assert verdict("expect(f(1)).number()", f"import numpy as np\n{code}").outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("code", "outcome"),
+    [("def f(): ...", "blank"), ("f = lambda: 3", "wrong"), ("f = lambda: (object(), 1)", "wrong")],
+)
+def test_what_a_call_returns_is_held_to_the_solutions_form_too(code, outcome):
+    exec(code, namespace := {})
+    check = "items, count = f()\nassert len(items) == 1\nexpect(count).equals(1)"
+    assert judge_after({"f": lambda: ([5], 1)}, check, f=namespace["f"]).outcome == outcome
 
 
 def test_a_function_that_was_passed_in_is_not_called_without_end(monkeypatch):

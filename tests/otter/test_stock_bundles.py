@@ -76,7 +76,7 @@ def test_what_bears_on_no_score_does_not_stop_grading(tmp_path, parts):
     with (
         open_bundle(write_bundle(tmp_path / "hw.zip", **{"tests": TESTS} | parts)) as bundle,
     ):
-        require_imported(bundle)
+        require_imported(bundle, [])
         assert bundle.manifest.possible == 1
 
 
@@ -113,9 +113,9 @@ def test_which_imports_must_be_installed(tmp_path, others, stops):
     with open_bundle(write_bundle(tmp_path / "hw.zip", TESTS, others=others)) as bundle:
         if stops:
             with pytest.raises(ottermark.OttermarkError, match="imports absent_one"):
-                require_imported(bundle)
+                require_imported(bundle, [])
         else:
-            require_imported(bundle)
+            require_imported(bundle, [])
 
 
 def test_another_version_than_the_bundle_asks_for_is_announced(tmp_path):

@@ -87,7 +87,7 @@ def grade(
             if not opened.manifest.handout:
                 from ottermark.grading import undeclared
 
-                undeclared.require_imported(opened)
+                undeclared.require_imported(opened, download.entries)
                 notes += undeclared.other_versions(opened.manifest)
             with _engine(scheduler, say)(
                 opened,

@@ -1,12 +1,13 @@
 """Finds the libraries that a stock Otter bundle needs and does not list, before anyone is graded.
 
-Only its tests and support files are read. What just the notebooks import comes to light in the run,
-which names any error that most of the class met.
+Only what its tests and support files import is required. What just the notebooks import comes to
+light in the run, which names any error that most of the class met.
 """
 
 import doctest
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from importlib import util
 from pathlib import PurePosixPath
@@ -16,28 +17,33 @@ from packaging.utils import canonicalize_name
 
 from ottermark.bundle import FILES, Bundle
 from ottermark.errors import OttermarkError
+from ottermark.intake import read_submission
 from ottermark.libraries.imports import required_by
 from ottermark.libraries.installed import find_library, require_libraries
 from ottermark.libraries.names import KNOWN_AS, install_command
+from ottermark.lms.downloads import Entry
 from ottermark.records.manifest import Manifest
 
+_MOST_READ = 15
+_WRITTEN = re.compile(r"(\w+)\.py\b")
 
-def require_imported(bundle: Bundle) -> None:
+
+def require_imported(bundle: Bundle, entries: Sequence[Entry]) -> None:
     """Stop if the tests or the support files import what is not installed."""
     manifest = bundle.manifest
     require_libraries(manifest.requirements)
     wanted = {name for code in _staff_code(bundle) for name in required_by(code)}
-    own = {
-        part.removesuffix(".py") for name in manifest.files for part in PurePosixPath(name).parts
-    }
+    own = _modules_in(manifest.files)
     waived = set(map(canonicalize_name, manifest.settings.do_without))
-    missing = sorted(
-        KNOWN_AS.get(name, name)
+    absent = {
+        name
         for name in wanted - own - sys.stdlib_module_names - {"__main__"}
         if util.find_spec(name) is None
         and waived.isdisjoint(map(canonicalize_name, (name, KNOWN_AS.get(name, name))))
-    )
-    if missing:
+    }
+    # A test may import a module that the students write themselves.
+    absent -= _modules_in(_students_files(entries, manifest)) if absent else set()
+    if missing := sorted(KNOWN_AS.get(name, name) for name in absent):
         raise OttermarkError(
             f"This assignment imports {', '.join(missing)}, which this Python lacks; run: "
             f"{install_command(missing)}\nIf that is a file of your own, add it to the bundle's "
@@ -53,6 +59,19 @@ def other_versions(manifest: Manifest) -> Iterator[str]:
                 f"The bundle asks for {each} and this Python has {installed.version}, so scores "
                 f"may differ; to match it, run: {install_command([str(each)])}"
             )
+
+
+def _modules_in(files: Iterable[str]) -> set[str]:
+    return {part.removesuffix(".py") for name in files for part in PurePosixPath(name).parts}
+
+
+def _students_files(entries: Sequence[Entry], manifest: Manifest) -> Iterator[str]:
+    """The files that some of the class sent, and the modules that their cells may write."""
+    for entry in entries[:: max(1, len(entries) // _MOST_READ)]:
+        with suppress(Exception):  # Its own row will say why it cannot be read.
+            submission = read_submission(entry.files, manifest)
+            yield from submission.files
+            yield from _WRITTEN.findall("\n".join(cell.source for cell in submission.cells))
 
 
 def _staff_code(bundle: Bundle) -> Iterator[str]:

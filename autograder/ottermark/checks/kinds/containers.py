@@ -1,7 +1,8 @@
 """Lists, tuples, sets and dictionaries, and the other types that hold items as they do."""
 
-from collections import Counter, deque
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Mapping, MappingView
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,17 @@ from .values import Fields, Record, as_items, as_numbers, is_installed, is_insta
 from .whole_numbers import is_nested_alike
 from .wording import count, first_few
 
-_MAPPINGS = {"dict": dict, "record": Record, "counter": Counter}
+_MAPPINGS: dict[str, Any] = {
+    "dict": dict,
+    "record": Record,
+    "counter": Counter,
+    "ordered": OrderedDict,
+}
+# A defaultdict keeps its factory if that is one of these.
+_MAPPINGS |= {
+    f"default {cls.__name__}": partial(defaultdict, cls)
+    for cls in (int, float, str, list, set, dict)
+}
 # A list of this many numbers of one type is sent as an array, which is far quicker.
 _PACK_FROM = 64
 _PACKABLE = ({float, np.float64}, {int, np.int64}, {bool, np.bool_})
@@ -34,14 +45,12 @@ class Containers(Kind):
         if names := _field_names(value):
             handle = encoder.as_object(value) if encoder.keeps_objects else None
             return ["fields", handle, encoder.each(names), encoder.each(value)]
-        if encoder.keeps_objects and _is_home_made(type(value)):
+        if encoder.keeps_objects and _has_own_methods(type(value)):
             return encoder.as_object(value, holds_data=True)
         if isinstance(value, set | frozenset):
             return ["set", encoder.each(value)]
         if isinstance(value, Mapping):
-            tag = "record" if hasattr(type(value), "__getattr__") else "dict"
-            tag = "counter" if isinstance(value, Counter) else tag
-            return [tag, encoder.each(value.keys()), encoder.each(value.values())]
+            return [_mapping_tag(value), encoder.each(value.keys()), encoder.each(value.values())]
         tag = "tuple" if isinstance(value, tuple) else "list"
         if _PACK_FROM <= len(value) <= limits.NUMBERS:
             types = set(map(type, value))
@@ -167,9 +176,20 @@ def _field_names(value: Any) -> Any:
     return value.keys() if is_instance(value, "sqlite3", "Row") else None
 
 
-def _is_home_made(cls: type) -> bool:
-    """Whether a class is the student's own, whose methods a check may want to call."""
-    return cls not in (list, tuple, dict, set, Record) and not is_installed(cls)
+def _mapping_tag(value: Any) -> str:
+    if isinstance(value, defaultdict):
+        tag = f"default {getattr(value.default_factory, '__name__', '')}"
+        return tag if tag in _MAPPINGS else "dict"
+    if isinstance(value, Counter):
+        return "counter"
+    if hasattr(type(value), "__getattr__"):
+        return "record"
+    return "ordered" if isinstance(value, OrderedDict) else "dict"
+
+
+def _has_own_methods(cls: type) -> bool:
+    """Whether a container has methods that its data alone would lack, as a student's class may."""
+    return cls is deque or (cls not in (list, tuple, dict, set, Record) and not is_installed(cls))
 
 
 def _hashable(key: Any) -> Any:

@@ -9,7 +9,7 @@ from .remote import Remote
 
 
 class Objects(Kind):
-    tags = ("object", "yours", "type")
+    tags = ("object", "function", "yours", "type")
 
     def recognises(self, value: Any) -> bool:
         return True

@@ -1,4 +1,4 @@
-"""An object in the other process, used as though it were here."""
+"""An object in the student's process, used by a check as though it were here."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from .. import limits
 from ..verdicts import CheckFailed, CheckFault
 
 if TYPE_CHECKING:
-    from ..wire.end import End
+    from ..wire.link import Link
 
 _ARITHMETIC = [
     "add",
@@ -73,7 +73,7 @@ class Remote:
 
     # A plot is the one object that is also judged as data.
     _is_opaque = True
-    _end: End
+    _end: Link
     _handle: int
     _label: str
     _kind: str
@@ -132,7 +132,9 @@ def describe(value: Any) -> list[Any]:
     return [cls.__name__[:60], " ".join(lineage), " ".join(special), has_labels(value)]
 
 
-def stand_in(end: End, handle: int, label: str, holds_data: bool, description: list[str]) -> Remote:
+def stand_in(
+    end: Link, handle: int, label: str, holds_data: bool, description: list[str]
+) -> Remote:
     kind, lineage, special, is_labelled = description
     cls = _class_for(kind[:60], special[:2000])
     remote: Remote = object.__new__(cls)

@@ -109,13 +109,17 @@ class CompiledCheck:
             tries = {name: forms.second_try(labels[name], given[name]) for name in parts.inputs}
             if arrays := {name: array for name, array in tries.items() if array is not None}:
                 return self._judge(link, given | arrays, forms, rehearsal)
-            lost = self._failed_assert(cause, tally) or forms.refusal(tally.inputs, cause)
+            lost = self._failed_assert(cause, tally) or forms.refusal(
+                {**tally.inputs, **link.results}, cause
+            )
             return _lost(lost, 0, tally) if lost else _fault(error)
         if tally.partial:
             credit, named = min(tally.partial, key=lambda partial: partial[0])
             return _lost(named, credit, tally)
         if not tally.confirmed:
             return _fault(CheckFault(f"The check compared nothing. {tally.unheard}"))
+        for label, result in link.results.items() if rehearsal else ():
+            forms.learn(label, result)
         if not given:
             return _fault(CheckFault("The check reads none of the student's names."))
         return Verdict(
@@ -173,7 +177,8 @@ class _Hooks:
         except Exception as error:
             had = "".join(f" `{name}` is {show(value)}." for name, value in read.items())
             message = f"`{label}` failed: {describe_error(error)[:300].rstrip('.')}.{had}"
-            raise first_unanswered(read) or CheckFailed(message, "error") from error
+            unanswered = first_unanswered(read | self._link.results)
+            raise unanswered or CheckFailed(message, "error") from error
         # `x is None` or `x == 3` gives a value even where x was never answered.
         if failure := first_unanswered(read):
             raise failure

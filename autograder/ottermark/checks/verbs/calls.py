@@ -14,7 +14,7 @@ from ..kinds.tolerance import Tolerance
 from ..kinds.values import Absent, Array, as_numbers, is_blank
 from ..verdicts import AuthorsCodeFailed, CheckFailed, CheckFault
 from ..wire.answering import listed
-from ..wire.link import as_data, link_of
+from ..wire.link import as_data
 from .carrying import nudge
 from .common_mistakes import COMMON_MISTAKES, MISSING_RETURN
 from .solution_forms import unanswered
@@ -59,7 +59,7 @@ class CallPlan:
 
     def results(self, function: Remote, label: str) -> list[Any]:
         """What the student's function gives."""
-        link = link_of(function)
+        link = function._end
         calls = [link.encode_call(args, {}) for args in self.inputs]
         results = link.calls(function, calls, "items")
         for args, result in zip(self.inputs, results, strict=True):

@@ -9,7 +9,7 @@ from ..kinds.tolerance import RETURNED, Tolerance
 from ..kinds.values import as_numbers
 from ..kinds.wording import count
 from ..verdicts import CheckFailed, CheckFault
-from ..wire.link import as_data, as_function, link_of
+from ..wire.link import as_data, as_function
 from .calls import CallPlan, Inputs, commonly_mistaken
 from .carrying import Carried, is_degenerate
 from .solution_forms import unanswered
@@ -122,8 +122,8 @@ class FunctionVerbs(Subject):
 
     def _watch(self, watch: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         function = self._function()
-        return link_of(function).call(function, args, kwargs, watch)
+        return function._end.call(function, args, kwargs, watch)
 
     def _then(self, result: Any, label: str) -> Self:
-        is_live = link_of(self._function()).has_live_containers
+        is_live = self._function()._end.has_live_containers
         return type(self)(as_data(result, label) if is_live else result, label, result)

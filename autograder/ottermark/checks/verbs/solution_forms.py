@@ -30,6 +30,8 @@ from ..wire.end import describe_error
 from ..wire.link import as_data
 
 _MOST_PARTS = 50
+# What is known of an object is only which of these things it can do.
+_ABILITIES = "call len iter next getitem setitem delitem contains enter neg abs add sub mul truediv"
 
 
 class SolutionForms:
@@ -144,7 +146,7 @@ def _form_of(value: Any) -> str:
 def _outline(value: Any) -> Any:
     """The value with its data left out."""
     if isinstance(value, Remote):
-        return callable(value)
+        return [name for name in _ABILITIES.split() if f"__{name}__" in vars(type(value))]
     if is_table(value := translated(value)) or is_series(value):
         labels = [] if value.index.dtype.kind in "iu" else sorted(map(str, value.index))
         columns = value.items() if is_table(value) else [("", value)]

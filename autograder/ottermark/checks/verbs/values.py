@@ -9,7 +9,7 @@ import numpy as np
 from ..kinds import difference, show, translated
 from ..kinds.rows import in_order_of
 from ..kinds.tolerance import EXACT, Tolerance
-from ..kinds.values import as_numbers, is_table
+from ..kinds.values import as_numbers, is_table, wraps_an_array
 from ..verdicts import CheckFailed, CheckFault
 from ..wire.link import as_data
 from .carrying import Carried, is_degenerate
@@ -139,11 +139,7 @@ class ValueVerbs(Subject):
             return in_order_of(translated(value, target), translated(target, value))
 
         def is_same(value: Any, target: Any, slack: Any = None) -> bool:
-            allowed = (
-                tolerance
-                if slack is None
-                else replace(tolerance, absolute=tolerance.absolute + slack)
-            )
+            allowed = tolerance if slack is None else _widened(tolerance, slack, target)
             if any_order:
                 value = ordered(value, target)
             if difference(value, target, allowed) is None:
@@ -189,6 +185,15 @@ class ValueVerbs(Subject):
             made=lambda wrong: is_same(self._value, self._expected(wrong)),
             common=common,
         )
+
+
+def _widened(tolerance: Tolerance, slack: Any, target: Any) -> Tolerance:
+    """A table is compared part by part, so there the largest share of slack serves for all."""
+    numbers = as_numbers(target)
+    if numbers is None or not wraps_an_array(target):
+        return replace(tolerance, absolute=tolerance.absolute + slack)
+    share = np.nan_to_num(slack / np.abs(numbers), posinf=0).max(initial=0)
+    return replace(tolerance, rel=tolerance.rel + float(share))
 
 
 def _signed_like(value: Any, expected: Any) -> Any:

@@ -25,12 +25,13 @@ import numpy as np
 
 from ..kinds.plots import encode_plot
 from ..kinds.plots.figures import axes_of
-from ..kinds.remote import OPERATIONS, Remote
+from ..kinds.remote import OPERATIONS, Remote, describe
 from ..limits import CALLS_BACK, ITEMS, TooLarge
 from ..verdicts import CheckFailed, CheckFault, StudentsError
 from .codec import Encoder
 from .end import End, class_names, describe_error, error_entry, present
 from .isolation import SeparateRandomness, separate_figures, silence
+from .passed_functions import function_like
 from .unfinished import is_unwritten, met_a_placeholder
 
 Message = dict[str, Any]
@@ -62,6 +63,8 @@ class Answerer(End):
         self._explain = explain
         self._exchange = exchange
         self._open_requests = 0
+        # The functions that the present check has passed in, by their handles.
+        self._passed: dict[int, Callable[..., Any]] = {}
         self._calls_back = 0
         self._one_at_a_time = threading.RLock()
 
@@ -73,13 +76,30 @@ class Answerer(End):
         finally:
             self._open_requests -= 1
 
-    def call(self, remote: Remote, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if self._exchange is None or not self._open_requests:
+    def refer(self, value: Any, holds_data: bool) -> list[Any]:
+        for handle, function in self._passed.items():
+            if function is value:
+                return ["yours", handle]
+        return ["object", self.keep(value), holds_data, *describe(value)]
+
+    def resolve(self, data: list[Any], label: str, keeps_objects: bool) -> Any:
+        tag, handle, *description = data
+        if tag == "yours":
+            return self.kept(handle)
+        if handle not in self._passed:
+            call = partial(self._call_back, handle, self._passed)
+            self._passed[handle] = function_like(description, call)
+        return self._passed[handle]
+
+    def _call_back(
+        self, handle: int, among: object, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        if self._exchange is None or not self._open_requests or among is not self._passed:
             raise RuntimeError("A function from a check can be called only during that check.")
         self._calls_back += 1
         if self._calls_back > CALLS_BACK:
             raise RuntimeError(f"A check's function may be called only {CALLS_BACK:,} times.")
-        message = {"call": self.encode_call(args, kwargs), "handle": remote._handle}
+        message = {"call": self.encode_call(args, kwargs), "handle": handle}
         with self._one_at_a_time:
             while (request := self._exchange(message))["ask"] != "returned":
                 message = self.answer(request)
@@ -90,7 +110,7 @@ class Answerer(End):
         encoder = Encoder(self.refer, not wants_data and request.get("keeps_objects", True))
         if request["ask"] == "names":
             # Every check starts with this request.
-            self._calls_back = 0
+            self._passed, self._calls_back = {}, 0
             self.randomness.restart()
             return [self._name(name, encoder) for name in request["names"]]
         if request["ask"] == "calls":
@@ -154,8 +174,9 @@ def _is_unfinished(error: BaseException) -> bool:
 
 def _run(function: Any, args: Any, kwargs: Any) -> Any:
     result = function(*args, **kwargs)
-    is_ours = isinstance(function, Remote)
-    return ... if result is None and not is_ours and is_unwritten(function) else result
+    if result is not None or isinstance(function, Remote):
+        return result
+    return ... if is_unwritten(function) else None
 
 
 def _call(encoder: Encoder, function: Any, args: Any, kwargs: Any) -> Any:

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..kinds.kind import Malformed
-from ..kinds.remote import Remote, describe, stand_in
 from ..kinds.values import Absent, Fields
 from ..limits import TooLarge
 from ..verdicts import CheckFailed, StudentsError
@@ -25,15 +24,6 @@ class End:
     def __init__(self) -> None:
         self._kept: list[Any] = []
         self._handles: dict[int, int] = {}
-        # Whether a container has arrived as an object, whose data would have to be asked for.
-        self.has_live_containers = False
-
-    def operate(self, name: str, label: str, operands: tuple[Any, ...]) -> Any:
-        """Has the other end apply one of Python's operators or built-in functions."""
-        raise TypeError("A function that a check passes in can only be called.")
-
-    def call(self, remote: Remote, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        raise NotImplementedError
 
     def keep(self, value: Any) -> int:
         if (handle := self._handles.setdefault(id(value), len(self._kept))) == len(self._kept):
@@ -44,19 +34,12 @@ class End:
         return self._kept[handle]
 
     def refer(self, value: Any, holds_data: bool) -> list[Any]:
-        if isinstance(value, Remote) and value._end is self:
-            return ["yours", value._handle]
-        return ["object", self.keep(value), holds_data, *describe(value)]
+        """The entry for a value that stays in this process, or that came from the other."""
+        raise NotImplementedError
 
     def resolve(self, data: list[Any], label: str, keeps_objects: bool) -> Any:
-        match data:
-            case ["yours", int(handle)]:
-                return self.kept(handle)
-            case ["object", int(handle), bool(holds_data), str(), str(), str(), bool()]:
-                holds_data = holds_data and keeps_objects
-                self.has_live_containers |= holds_data
-                return stand_in(self, handle, label, holds_data, data[3:])
-        raise Malformed("an object without its description")
+        """The value that such an entry stands for."""
+        raise NotImplementedError
 
     def encode_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
         for argument in (*args, *kwargs.values()):

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from ..kinds import show_call
-from ..kinds.remote import Remote
+from ..kinds.kind import Malformed
+from ..kinds.remote import Remote, stand_in
 from ..kinds.values import Absent
 from ..verdicts import CheckFailed, CheckFault
 from .answering import Answerer, Message
 from .codec import Encoder
 from .end import End, describe_error, error_entry, present
+from .passed_functions import describe_function
 
 Ask = Callable[[Message], Any]
 
@@ -28,6 +30,11 @@ class Link(End):
         super().__init__()
         self._ask = ask
         self._fault: CheckFault | None = None
+        self._stand_ins: dict[tuple[int, bool], Remote] = {}
+        # Whether a container has arrived as an object, whose data would have to be asked for.
+        self.has_live_containers = False
+        # The last value that came from each call or attribute, by its label.
+        self.results: dict[str, Any] = {}
 
     def names(self, names: Sequence[str]) -> list[Any]:
         return self._request({"ask": "names", "names": list(names)}, names)
@@ -38,6 +45,7 @@ class Link(End):
         (value,) = self.calls(remote, [self.encode_call(args, kwargs)], watch)
         if isinstance(value, Absent):
             present(value, show_call(remote._label, args, kwargs))
+        self.results[f"{remote._label}(...)"] = value
         return value
 
     def calls(self, remote: Remote, calls: list[Any], watch: str = "result") -> list[Any]:
@@ -46,17 +54,34 @@ class Link(End):
         return self._request(request, [f"{remote._label}(...)"] * len(calls), watch != "items")
 
     def operate(self, name: str, label: str, operands: tuple[Any, ...]) -> Any:
+        """Has the student's end apply one of Python's operators or built-in functions."""
         request = {"ask": "operation", "name": name, "call": self.encode_call(operands, {})}
         (value,) = self._request(request, [label], name != "contents")
-        return present(value, label)
+        self.results[label] = present(value, label)
+        return value
 
     def refer(self, value: Any, holds_data: bool) -> list[Any]:
-        if not callable(value) and not (isinstance(value, Remote) and value._end is self):
+        if isinstance(value, Remote) and value._end is self:
+            return ["yours", value._handle]
+        if not callable(value):
             raise CheckFault(
                 f"A check cannot hand a student's code an object of type {type(value).__name__}. "
                 "Pass numbers, text, arrays, tables, functions or the student's own objects."
             )
-        return super().refer(value, holds_data)
+        return ["function", self.keep(value), *describe_function(value)]
+
+    def resolve(self, data: list[Any], label: str, keeps_objects: bool) -> Any:
+        match data:
+            case ["yours", int(handle)]:
+                return self.kept(handle)
+            case ["object", int(handle), bool(holds_data), str(), str(), str(), bool()]:
+                holds_data = holds_data and keeps_objects
+                self.has_live_containers |= holds_data
+                # One object has one stand-in, so that `is` works.
+                if (key := (handle, holds_data)) not in self._stand_ins:
+                    self._stand_ins[key] = stand_in(self, handle, label, holds_data, data[3:])
+                return self._stand_ins[key]
+        raise Malformed("an object without its description")
 
     def call_back(self, message: Message) -> Message:
         """Runs a function that the check passed in. That is all that a student may ask of us."""
@@ -120,11 +145,6 @@ def as_data(value: Any, label: str = "value") -> Any:
         return value
     request = {"ask": "names", "names": [label], "keeps_objects": False}
     return _OwnLink({label: value}, _explain_own)._request(request, [label])[0]
-
-
-def link_of(remote: Remote) -> Link:
-    assert isinstance(remote._end, Link)
-    return remote._end
 
 
 def as_function(value: Callable[..., Any], label: str) -> Remote:
