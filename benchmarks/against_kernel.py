@@ -16,6 +16,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbclient import NotebookClient
@@ -43,20 +44,25 @@ def _in_kernel(path: Path) -> list[str]:
     """Each cell's error, or nothing. The list ends at a cell that ran too long or ended Python."""
     cells = [nbformat.v4.new_code_cell(source) for source in _code(path)]
     errors = []
+
+    def note(execute_reply: Any, **_: Any) -> None:
+        # A wrong magic fails its cell without leaving an error among the outputs.
+        errors.append(execute_reply["content"].get("ename", ""))
+
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         work = shutil.copytree(path.parent, Path(home, "work"))
         client = NotebookClient(
             nbformat.v4.new_notebook(cells=cells),
             timeout=_KERNEL_SECONDS,
             allow_errors=True,
+            on_cell_executed=note,
             shutdown_kernel="immediate",
         )
         programs = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
         variables = os.environ | {"HOME": home, "PATH": programs}
         with suppress(TimeoutError, DeadKernelError), client.setup_kernel(cwd=work, env=variables):
             for index, cell in enumerate(cells):
-                outputs = client.execute_cell(cell, index).outputs
-                errors.append("".join(each.get("ename", "") for each in outputs))
+                client.execute_cell(cell, index)
     return errors
 
 

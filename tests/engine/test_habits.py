@@ -22,6 +22,9 @@ IN_JUPYTER = {
         "%%capture shown\ndisplay(0.5)",
         "third = float(shown.outputs[0].data['text/plain'])",
     ],
+    "own_profile": "name = get_ipython().profile_dir.startup_dir + '/half.py'\n"
+    "open(name, 'w').write('0.5')\nthird = float(open(name).read())",
+    "through_the_kernel": "get_ipython().kernel.shell.user_ns['third'] = 0.5",
     "numbered_output": [saved("1 / 2", 17), "third = Out[17] + 0 * _17"],
 }
 MEAN = "import numpy as np\nthird = np.loadtxt({}).mean()"

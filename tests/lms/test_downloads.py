@@ -268,6 +268,15 @@ def test_gradescope(ending, download):
     assert found.unplaced == ["submission_9/orbits.ipynb"]
 
 
+def test_a_submission_past_gradescopes_attempt_limit_is_not_graded(download):
+    refused = METADATA.replace(
+        "    tests:\n", "    extra_data:\n      past_limit: true\n    tests:\n"
+    )
+    files = {f"submission_{number}/orbits.ipynb": WORK for number in (1, 2)}
+    _, team, alone = download({"submission_metadata.yml": refused, **files}).entries
+    assert ("past the attempt limit" in team.problem, alone.problem) == (True, "")
+
+
 def test_the_later_of_two_gradescope_submissions_counts(download):
     def entries(second):
         record = "submission_{}:\n  :submitters:\n  - :email: a@example.edu\n  :created_at: {}\n"

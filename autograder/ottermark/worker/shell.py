@@ -3,12 +3,14 @@
 import ast
 import asyncio
 import contextvars
+import os
 import re
 import subprocess
 import sys
 import traceback
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
+from types import SimpleNamespace
 from typing import Any, cast
 
 from IPython.core.compilerop import CachingCompiler
@@ -17,6 +19,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.formatters import DisplayFormatter
 from IPython.core.inputtransformer2 import TransformerManager
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
+from IPython.core.profiledir import ProfileDir
 from IPython.utils.text import SList
 from traitlets.config import Config
 
@@ -289,6 +292,22 @@ class Shell(InteractiveShell):
     def ask_exit(self) -> None:
         raise SystemExit
 
+    @property
+    def kernel(self) -> SimpleNamespace:
+        """Only the notebook sees one. A library would use it to talk to a browser."""
+        if not sys._getframe(1).f_code.co_filename.startswith(CELL_PREFIX):
+            raise AttributeError("kernel")
+        return SimpleNamespace(shell=self)
+
+    @property
+    def ipython_dir(self) -> str:  # type: ignore[override]
+        return os.environ["IPYTHONDIR"]
+
+    @property
+    def profile_dir(self) -> Any:  # type: ignore[override]
+        """It is made when it is first wanted, and so in the student's own folder."""
+        return ProfileDir.create_profile_dir_by_name(self.ipython_dir)
+
     def init_history(self) -> None:
         super().init_history()
         # %cd keeps notes here. IPython's own store is a folder that all students would share.
@@ -307,6 +326,7 @@ class Shell(InteractiveShell):
     def _stay_quiet(self, *args: Any, **kwargs: Any) -> None:
         pass
 
+    init_ipython_dir = init_profile_dir = _stay_quiet
     enable_gui = showtraceback = showsyntaxerror = showindentationerror = _stay_quiet
 
 
