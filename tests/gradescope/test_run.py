@@ -115,6 +115,14 @@ def test_a_hanging_check_has_the_results_so_far_on_disk_and_is_ended(built, root
     assert processes_in(tmp_path) == []
 
 
+def test_a_notebook_too_slow_for_the_public_run_still_gets_its_grade(built, root, tmp_path):
+    configure(root, gradescope_timeout=12)
+    slow = {SECOND: f"import time\ntime.sleep(3.7)\n{SECOND}"}
+    found = grade(root, attempt(built, tmp_path, slow))
+    assert "It is run again for its grade" in seen_by_student(found)
+    assert found["score"] == 7
+
+
 def test_hanging_cells_do_not_cost_a_slow_answer_before_them(built, root, tmp_path):
     """Each hang shortens the time limit, and the earlier cells are then run again."""
 

@@ -122,7 +122,7 @@ SOURCES = {
         ("doctest", suite(DOCTEST), False),
         ("doctest", suite(DOCTEST.replace("'a')", '"a")  # Both.') + "\n"), False),
         ("doctest", suite(DOCTEST.replace("2024", "2022")), True),
-        ("doctest", suite(DOCTEST, ">>> month\n5"), True),
+        ("doctest", suite(DOCTEST, ">>> month\n5"), "if stock"),
         ("doctest", suite(DOCTEST, ">>> secret\n1"), False),
         ("doctest", suite(">>> secret\n1"), True),
         ("doctest", None, False),
@@ -142,6 +142,8 @@ def test_other_public_tests_show_another_edition(manifest, kind, embedded, diffe
     document = worked()
     document["metadata"]["otter"]["tests"] = {"q1": embedded, "q2": suite(">>> pass")}
     submission = read(document, manifest=replace(manifest, questions=questions))
+    # With our own bundle, the note must not tell a hidden test from any other.
+    differs = not manifest.handout if differs == "if stock" else differs
     told = ("orbits.ipynb is another edition of orbits: its public tests of q1 differ.",)
     assert submission.notes == (told if differs else ())
     assert len(submission.doubts) == differs

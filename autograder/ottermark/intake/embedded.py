@@ -29,7 +29,9 @@ def changed_tests(document: Document, manifest: Manifest) -> list[str]:
         theirs = _tests_in(document.tests.get(question.name)) if public else []
         lacks_one = any(not any(_is(case, test) for test in theirs) for case in public)
         has_another = any(not any(_is(case, test) for case in question.cases) for test in theirs)
-        if theirs and (lacks_one or has_another):
+        # A further test may have been hidden since. Our own bundles show the note on Gradescope,
+        # where it must not confirm a guess at a hidden test.
+        if theirs and (lacks_one or (has_another and not manifest.handout)):
             changed.append(question.name)
     return changed
 

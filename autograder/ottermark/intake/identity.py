@@ -199,11 +199,14 @@ class Identity:
 
     @cached_property
     def _asked(self) -> set[str]:
-        """The names that the checks look for; without a handout, every word in the checks."""
-        checks = (case.source for question in self._manifest.questions for case in question.cases)
-        used = words("\n".join(checks))
-        templates = "\n".join(cell.source for cell in self._manifest.handout if cell.answer)
-        return used & defined_names(templates) or used
+        """The names that the handout asks for, or else every word in the checks.
+
+        Students read the notes that follow from this, so a handout's hidden checks have no say.
+        """
+        manifest = self._manifest.public_part() if self._manifest.handout else self._manifest
+        checks = (case.source for question in manifest.questions for case in question.cases)
+        templates = "\n".join(cell.source for cell in manifest.handout if cell.answer)
+        return defined_names(templates) or words("\n".join(checks))
 
     @cached_property
     def _telling_names(self) -> set[str]:

@@ -81,10 +81,15 @@ class Steps:
         self.budget.learn_from(earlier.budget)
         self._mended = dict(earlier._mended)
         self._findings.read_instead |= self._mended
-        if earlier.budget.left > 0:
-            hurried = {step for step, stop in earlier.overruns.items() if stop.early}
-            self._cut = {n: cut for n, cut in earlier._cut.items() if n not in hurried}
-            self._fatal = {at: why for at, why in earlier._fatal.items() if at[1] not in hurried}
+        overruns = earlier.overruns
+
+        def is_sure(step: int | str, outcome: str) -> bool:
+            return outcome == "error" or (step in overruns and not overruns[step].early)
+
+        self._cut = {
+            n: cut for n, cut in earlier._cut.items() if is_sure(n, cut[1].failure.outcome)
+        }
+        self._fatal = {at: why for at, why in earlier._fatal.items() if is_sure(at[1], why.outcome)}
 
     @contextmanager
     def new_worker(self) -> Iterator[None]:
