@@ -30,6 +30,15 @@ from ..wire.end import describe_error
 from ..wire.link import as_data
 
 _MOST_PARTS = 50
+# No value is to blame for any other error, such as a missing file or an undefined name.
+_FROM_A_WRONG_FORM = (
+    TypeError,
+    ValueError,
+    AttributeError,
+    LookupError,
+    ArithmeticError,
+    AssertionError,
+)
 # What is known of an object is only which of these things it can do.
 _ABILITIES = "call len iter next getitem setitem delitem contains enter neg abs add sub mul truediv"
 
@@ -66,6 +75,8 @@ class SolutionForms:
         """The student's failure, if one of these values explains the error in the author's code."""
         if unanswered := first_unanswered(values):
             return unanswered
+        if not isinstance(error, _FROM_A_WRONG_FORM):
+            return None
         for label, value in values.items():
             if self._has_another_form(label, value, error):
                 return CheckFailed(
