@@ -170,7 +170,13 @@ def test_canvas(download):
     assert [entry.late for entry in found.entries] == [False, True, True, False, True]
     assert [entry.students[0].name for entry in found.entries][1:3] == ["student017", "élève_b"]
     assert found.entries[0].students == (
-        Student(key="canvas-101", name="student017", lms="canvas", lms_id="101"),
+        Student(
+            key="canvas-101",
+            name="student017",
+            lms="canvas",
+            lms_id="101",
+            upload="9001_orbits.ipynb",
+        ),
     )
     assert found.unplaced == ["emailed.ipynb"]
 
@@ -187,6 +193,100 @@ def test_a_canvas_resubmission_replaces_the_earlier_upload(again, late, download
     [entry] = download({"a_1_99_orbits.ipynb": DRAFT, again: WORK}).entries
     assert (period(entry), entry.late) == ("period = 2.0", late)
     assert entry.notes == ("orbits.ipynb was passed over for a later upload.",)
+
+
+@pytest.mark.parametrize(
+    ("names", "users"),
+    [
+        ("team_1_101_9001 team_2_102_9002", [101, 102]),
+        ("sec1_1_101_9001 sec2_1_102_9002", [101, 102]),
+        ("team_1_LATE_101_9001 7_102_9002", [101, 102]),
+        ("team_250_101_9001 alone_102_9002", [101, 102]),
+        ("a_101_9001_1 b_102_9002_20261234", [101, 102]),
+        ("a_7_9001_20261234 b_8_9002", [7, 8]),
+    ],
+)
+def test_canvas_names_with_three_numbers(names, users, download):
+    found = download({f"{name}_orbits.ipynb": WORK for name in names.split()})
+    assert list(listing(found)) == [f"canvas-{user}" for user in users]
+
+
+@pytest.mark.parametrize("word", ["attempt", "poging"])
+def test_blackboard(word, download):
+    def attempt(owner, time, sender, **files):
+        stem = f"HW_1_{owner}_{word}_2026-01-{time}-00-00"
+        pairs = "".join(
+            f"\tOriginal filename: {name} #1.ipynb\r\n\tFilename: {stem}_{name}_1.ipynb\r\n"
+            for name in files
+        )
+        receipt = f"Name: {sender}\r\nAssignment: HW_1\r\n\r\nFiles:\r\n{pairs}"
+        return {f"{stem}.txt": receipt} | {f"{stem}_{n}_1.ipynb": c for n, c in files.items()}
+
+    found = download(
+        attempt("s_1", "04-09", "Student (Stu) 017 (s_1)", draft=DRAFT)
+        | attempt("s_1", "05-13", "Student (Stu) 017 (s_1)", orbits=WORK)
+        | attempt("s_1", "06-13", "Student (Stu) 017 (s_1)")
+        | attempt("1", "05-10", "Student 017 (1)")
+        | attempt("Team A", "05-10", "Team A (labs)", orbits=WORK)
+        | {"notes.txt": ""}
+    )
+    assert listing(found) == {
+        "blackboard-1": [],
+        "blackboard-HW_1_Team A": ["orbits #1.ipynb"],
+        "blackboard-s_1": ["orbits #1.ipynb"],
+    }
+    empty, team, twice = found.entries
+    assert (empty.problem, team.students[0].name) == ("This attempt has no files.", "Team A (labs)")
+    assert (twice.students[0].name, twice.students[0].lms_id) == ("Student (Stu) 017", "s_1")
+    assert (twice.submitted_at, found.unplaced) == (datetime(2026, 1, 5, 13), ["notes.txt"])
+    assert twice.notes == ("Of 3 attempts, the last that holds code was graded.",)
+
+
+@pytest.mark.parametrize("joint", ["/", " - "])
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("Jan 5, 2026 926 AM", "Jan 5, 2026 1205 PM"),
+        ("Dec 31, 2025 1159 PM", "Jan 5, 2026 12_05\u202fPM"),
+        ("5 January 2026 1230 AM", "05 January, 2026 1205"),
+    ],
+)
+def test_brightspace(earlier, later, joint, download):
+    found = download(
+        {
+            f"11-80 - Student Zero-One - {earlier}{joint}orbits.ipynb": DRAFT,
+            f"11-80 - Student Zero-One - {later}{joint}orbits - final.ipynb": WORK,
+            f"12-80 - s2 - Student 017- {later}{joint}orbits.ipynb": WORK,
+            "index.html": "",
+        }
+    )
+    assert listing(found) == {
+        "brightspace-11-80": ["orbits - final.ipynb"],
+        "brightspace-12-80": ["orbits.ipynb"],
+    }
+    assert [e.students[0].name for e in found.entries] == ["Student Zero-One", "s2 - Student 017"]
+    assert (found.entries[0].submitted_at, found.unplaced) == (datetime(2026, 1, 5, 12, 5), [])
+
+
+def test_a_name_from_another_lms_does_not_claim_the_download(download):
+    found = download(
+        {
+            "a_101_9001_HW_a_attempt_2026-01-05-10-00-00_orbits.ipynb": WORK,
+            "b_102_9002_orbits.ipynb": WORK,
+        }
+    )
+    assert list(listing(found)) == ["canvas-101", "canvas-102"]
+
+
+def test_attempts_whose_dates_cannot_be_read_go_to_staff(download):
+    twice, once = download(
+        {
+            f"{user}-80 - Student - {date} 2026 21h26/orbits.ipynb": WORK
+            for user, date in [(11, "28 févr."), (11, "1 avr."), (12, "1 avr.")]
+        }
+    ).entries
+    assert "the latest is unknown" in twice.problem
+    assert (once.problem, once.submitted_at) == ("", None)
 
 
 @pytest.mark.parametrize("joint", ["/", "_/", "_"])

@@ -1,8 +1,10 @@
 import csv
 import io
+import re
 
 import pytest
 from click.testing import CliRunner
+from msgspec.structs import replace
 
 import results
 from ottermark.commands.export import command
@@ -62,10 +64,16 @@ def fill(tmp_path):
         paths = tmp_path / "graded", tmp_path / "in.csv", column, tmp_path / "out.csv"
         summary = export(*paths, **options)
         assert (tmp_path / "in.csv").read_bytes() == before
-        after = (tmp_path / "out.csv").read_bytes()
-        return after.decode() if isinstance(sheet, str) else after, summary
+        return (tmp_path / "out.csv").read_bytes().decode(errors="replace"), summary
 
     return fill
+
+
+def cells(upload):
+    """The upload's grades, which follow the columns that identify students, by row's id."""
+    header, *rows = csv.reader(io.StringIO(upload))
+    key = header.index("ID") if header[0] == "Student" else 0
+    return {int(re.sub(r"\D", "", row[key])): row[-1] for row in rows}
 
 
 def resaved(text, **dialect):
@@ -94,17 +102,22 @@ SAVED_AS = {
 
 
 @pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
-def test_one_column_is_filled_and_every_other_byte_stays(save, fill):
+def test_an_upload_holds_only_identities_one_column_and_filled_rows(save, fill):
     grades = {canvas(101): 9.5, canvas(103): 6.125}
     after, summary = fill(grades, save(CANVAS.format(*EMPTY)))
-    assert after == save(CANVAS.format("9.50", "", "6.13"))
+    assert after.replace("\xa0", " ").replace("\ufffdl\ufffd", "Élè") == (
+        "Student,ID,SIS User ID,SIS Login ID,Section,HW 1 (4567)\r\n"
+        '"001, Élève",101,0001,s001,"A ""early"" one",9.50\r\n'
+        '"002, Student",103,0003,s003,A,6.13\r\n'
+    )
+    assert bool(summary.notes) == ("\ufffd" in after)
     assert (summary.filled, summary.column) == (2, "HW 1 (4567)")
     assert [line.split(" (")[0] for line in summary.absent] == ["002, Student"]
 
 
 def test_a_row_that_lost_its_empty_cells_is_filled(fill):
     head = "Student,ID,Section,Other (1),HW 1 (2)\n"
-    assert fill({canvas(1): 8}, head + 'a,1,"A"\n')[0] == head + 'a,1,"A",,8.00\n'
+    assert fill({canvas(1): 8}, head + 'a,1,"A"\n')[0].endswith("a,1,A,8.00\r\n")
 
 
 @pytest.mark.parametrize("old", ["", "4.00"])
@@ -113,19 +126,19 @@ def test_a_row_that_lost_its_empty_cells_is_filled(fill):
 )
 def test_an_ungraded_or_unmarked_submission_changes_nothing(ungraded, old, fill):
     after, summary = fill({canvas(101): ungraded, canvas(102): 7}, CANVAS.format(old, "", old))
-    assert after == CANVAS.format(old, "7.00", old)
+    assert cells(after) == {102: "7.00"}
     assert summary.left[0].startswith("canvas-101: no ")
 
 
 def test_a_real_zero_is_written(fill):
     after, _ = fill({canvas(101): results.result(0, 0, why="")}, CANVAS.format(*EMPTY))
-    assert after == CANVAS.format("0.00", "", "")
+    assert cells(after) == {101: "0.00"}
 
 
 def test_excused_students_stay_excused_and_replaced_grades_are_listed(fill):
     grades = {canvas(101): 9, canvas(102): 9, canvas(103): 9, canvas(999): 9}
     after, summary = fill(grades, CANVAS.format("EX", "4.00", "9E+00"))
-    assert after == CANVAS.format("EX", "9.00", "9E+00")
+    assert cells(after) == {102: "9.00", 103: "9.00"}
     assert summary.left == ["001, Élève (line 4) is excused, and would have had 9.00"]
     assert summary.replaced == ["002, Student (line 5): 4.00 becomes 9.00"]
     assert summary.unmatched == ["canvas-999 has no row"]
@@ -136,13 +149,13 @@ def test_other_points_possible_need_a_decision(fill, tmp_path):
     with pytest.raises(OttermarkError, match=r"out of 10 points .* out of 100; give --scale"):
         fill({canvas(101): 9.5}, sheet.format(*EMPTY))
     assert not (tmp_path / "out.csv").exists()
-    assert fill({}, sheet.format(*EMPTY), scale=True)[0] == sheet.format("95.00", "", "")
-    assert fill({}, sheet.format(*EMPTY), scale=False)[0] == sheet.format("9.50", "", "")
+    assert cells(fill({}, sheet.format(*EMPTY), scale=True)[0]) == {101: "95.00"}
+    assert cells(fill({}, sheet.format(*EMPTY), scale=False)[0]) == {101: "9.50"}
 
 
 @pytest.mark.parametrize("column", ["HW 1 (4567)", "HW 1", " hw  1 "])
 def test_a_column_is_named_by_its_heading_or_its_title(column, fill):
-    assert fill({canvas(101): 9}, CANVAS.format(*EMPTY), column)[0] == CANVAS.format("9.00", "", "")
+    assert cells(fill({canvas(101): 9}, CANVAS.format(*EMPTY), column)[0]) == {101: "9.00"}
 
 
 @pytest.mark.parametrize(
@@ -190,26 +203,26 @@ both_languages = pytest.mark.parametrize(
 def test_a_moodle_worksheet(sheet, column, fill):
     blind = "Participant" if sheet is MOODLE else "Teilnehmerin"
     grades = {moodle(11, "Student 001"): 9, moodle(13, blind): 8}
-    assert fill(grades, sheet.format(*EMPTY), column)[0] == sheet.format("9.00", "", "8.00")
+    assert cells(fill(grades, sheet.format(*EMPTY), column)[0]) == {11: "9.00", 13: "8.00"}
 
 
 @both_languages
 def test_a_moodle_teams_id_is_not_taken_for_a_participants(sheet, column, fill):
     after, _ = fill({moodle(13, "Team A"): 9}, sheet.format(*EMPTY), column)
-    assert after == sheet.format("9.00", "9.00", "")
+    assert cells(after) == {11: "9.00", 12: "9.00"}
 
 
 def test_a_moodle_team_that_the_worksheet_lacks_takes_nobodys_row(fill):
     grades = {moodle(11, "Team A"): 9, moodle(13, "Student Council"): 6}
     after, summary = fill(grades, MOODLE.format(*EMPTY), "Grade")
-    assert after == MOODLE.format("9.00", "9.00", "")
+    assert cells(after) == {11: "9.00", 12: "9.00"}
     assert "but another name" in summary.unmatched[0]
 
 
 def test_a_locked_moodle_grade_is_left(fill):
     sheet = MOODLE.replace("Yes", "No", 1).format(*EMPTY)
     after, summary = fill({moodle(11, "Student 001"): 9}, sheet, "Grade")
-    assert (after, summary.filled) == (sheet, 0)
+    assert (cells(after), summary.filled) == ({}, 0)
     assert "locked" in summary.left[0]
 
 
@@ -218,7 +231,7 @@ def test_moodles_gradebook_export(fill):
         "First name,Last name,ID number,Email address,Assignment: HW 1 (Real)\nS,1,07,a@b.edu,{}\n"
     )
     after, summary = fill({plain("07"): 9}, sheet.format("-"))
-    assert after == sheet.format("9.00")
+    assert after.splitlines() == sheet.format("9.00").splitlines()
     assert "out of 10" in summary.notes[0]
 
 
@@ -237,7 +250,8 @@ def test_moodles_gradebook_export(fill):
     ],
 )
 def test_other_students_match_by_id_login_or_email(student, sheet, column, fill):
-    assert fill({student: 9}, sheet.format(*EMPTY), column)[0] == sheet.format("", "9.00", "")
+    after, _ = fill({student: 9}, sheet.format(*EMPTY), column)
+    assert cells(after) == {12 if sheet is MOODLE else 102: "9.00"}
 
 
 @pytest.mark.parametrize(
@@ -253,8 +267,139 @@ def test_other_students_match_by_id_login_or_email(student, sheet, column, fill)
 )
 def test_a_doubtful_match_is_no_match(doubtful, reason, fill):
     after, summary = fill(dict.fromkeys([plain("s001"), *doubtful], 9), CANVAS.format(*EMPTY))
-    assert after == CANVAS.format("9.00", "", "")
+    assert cells(after) == {101: "9.00"}
     assert [reason in line for line in summary.unmatched] == [True] * len(doubtful)
+
+
+@pytest.mark.parametrize(
+    ("typed", "listed", "same"),
+    [
+        ("Студент Один", "One, Student", False),
+        ("Student One", "Один, Студент", False),
+        ("Студент Один", "Два, Ученик", False),
+        ("学生甲", "学生乙", False),
+        ("छात्र एक", "छात्रा दो", False),
+        ("Студент Один", "ОДИН, СТУДЕНТ", True),
+        ("学生甲", "甲, 学生", True),
+        ("Μαθητής Ένα", "ΕΝΑ, ΜΑΘΗΤΗΣ", True),
+        ("Eleve Un", "Deux, Élève", True),
+    ],
+)
+def test_an_id_needs_a_name_that_agrees_in_any_script(typed, listed, same, fill):
+    sheet = CANVAS.replace("002, Student", listed).format(*EMPTY)
+    after, _ = fill({plain("s001"): 9, gradescope(typed, sid="0002"): 8}, sheet)
+    assert (102 in cells(after)) == same
+
+
+def test_a_name_that_a_spreadsheet_mangled_still_agrees(fill):
+    sheet = MOODLE.lstrip("\ufeff").replace("Student 001", "Élève Zoë").format(*EMPTY)
+    after, _ = fill({moodle(11, "Élève Zoë"): 9}, sheet.encode("cp1252"), "Grade")
+    assert cells(after) == {11: "9.00"}
+
+
+def test_a_name_stays_text_in_a_spreadsheet(fill):
+    assert "\n'=1+1,1," in fill({canvas(1): 8}, "Student,ID,Section,HW 1 (2)\n=1+1,1,A,\n")[0]
+
+
+@pytest.mark.parametrize(
+    ("heads", "column", "done", "draft", "late"),
+    [
+        (
+            "Identifier,Full name,Status,Grade,Maximum Grade,Last modified (grade),Comments",
+            None,
+            *("Submitted for grading", "Draft (not submitted)", "2 days late"),
+        ),
+        (
+            "ID,Vollständiger Name,Status,Bewertung,Bestwertung,Geändert (Bewertung),Kommentar",
+            "Bewertung",
+            *("Abgegeben", "Entwurf", "2 Tage zu spät"),
+        ),
+    ],
+    ids=["English", "German"],
+)
+def test_moodles_drafts_late_work_and_regrades_are_pointed_out(
+    heads, column, done, draft, late, fill
+):
+    states = enumerate([done, draft, f"{done} - {late}"], 1)
+    rows = (f"Participant {n},Student {n},{state},,10.00,-,An old comment" for n, state in states)
+    grades = {moodle(n, f"Student {n}"): 9 for n in (1, 2, 3)}
+    after, summary = fill(grades, "\n".join([heads, *rows]), column)
+    assert after.splitlines()[1] == "Participant 1,Student 1,9.00,-"
+    assert summary.to_check == [
+        f"Student 2 (moodle-2): Moodle's status is '{draft}'.",
+        f"Student 3 (moodle-3): Moodle's status is '{done} - {late}'.",
+    ]
+    assert "To upload a regrade" in summary.notes[0]
+
+
+def test_a_canvas_name_with_three_numbers_must_be_borne_out(fill):
+    def sent(user, name, upload):
+        return replace(canvas(user), name=name, upload=upload)
+
+    grades = {
+        sent(101, "001élève", "102_7_hw.ipynb"): 9,
+        sent(102, "team", "103_9001_hw.ipynb"): 8,
+        sent(103, "001élève_101", "9002_hw.ipynb"): 7,
+    }
+    after, summary = fill(grades, CANVAS.format(*EMPTY))
+    assert cells(after) == {101: "9.00"}
+    assert "may be user 102 or user 103" in summary.unmatched[0]
+    assert "may be user 103 or user 101" in summary.unmatched[1]
+
+
+BLACKBOARD = """\
+"Last Name","First Name","Username","Total [Total Pts: up to 30 Score] |1",\
+"HW 1 [Total Pts: 10 Score] |2","Quiz [Total Pts: 10 Letter] |3","New [Total Pts: 10 Score]"
+"001","Student","s_1","5.00","Needs Grading(4.00)","A",""
+"002","Student","1","5.00","Exempt","A",""
+"""
+BRIGHTSPACE = """\
+OrgDefinedId,Username,Last Name,First Name,Labs,Projects,\
+HW 1 Points Grade <Numeric MaxPoints:10 Weight:5>,HW 1 Scheme Symbol,End-of-Line Indicator
+#01,#s1,001,Student,Group 1,Pair,,A,#
+#02,#s2,002,Student,Group 1,Trio,,A,#
+#03,#s3,002,Student,Trio,Pair,,A,#
+"""
+
+
+@pytest.mark.parametrize(
+    ("sheet", "column"),
+    [(BLACKBOARD, "Total"), (BLACKBOARD, "Quiz"), (BLACKBOARD, "New"), (BRIGHTSPACE, "Labs")],
+)
+def test_a_column_that_takes_no_points_is_refused(sheet, column, fill):
+    with pytest.raises(OttermarkError, match="does not take a grade"):
+        fill({plain("s1"): 9}, sheet, column)
+
+
+def test_blackboard_with_no_receipt_parts_title_and_username_by_the_column(fill):
+    grades = {Student(key=name, name=name, lms="blackboard"): 9 for name in ("HW_1_s_1", "HW 1_1")}
+    after, summary = fill(grades, BLACKBOARD)
+    assert after.splitlines()[1:] == ["001,Student,s_1,9.00"]
+    assert "'Exempt'" in summary.left[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome"),
+    [
+        ("Student 001", ["#01"]),
+        ("001, student", ["#01"]),
+        ("s3 Student 002", ["#03"]),
+        ("02 - Student 002", ["#02"]),
+        ("Group 1", ["#01", "#02"]),
+        ("Pair - Student 001", ["#01", "#03"]),
+        ("Student 002", "several rows"),
+        ("Student", "has no row"),
+        ("s1 Student 002", "has no row"),
+        ("Trio", "several columns"),
+    ],
+)
+def test_brightspace_matches_only_a_whole_name_that_is_unique(name, outcome, fill):
+    grades = {Student(key="b", name=name, lms="brightspace"): 9}
+    if isinstance(outcome, str):
+        with pytest.raises(OttermarkError, match=outcome):
+            fill(grades, BRIGHTSPACE)
+    else:
+        assert [line[:3] for line in fill(grades, BRIGHTSPACE)[0].splitlines()[1:]] == outcome
 
 
 def test_the_command_lists_both_sides(fill, tmp_path, monkeypatch):

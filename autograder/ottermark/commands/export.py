@@ -7,45 +7,76 @@ import click
 _PATH = click.Path(path_type=Path)
 
 
-@click.command("export", short_help="Fill a column of a Canvas or Moodle grade file.")
+@click.command("export", short_help="Write grades and feedback for upload to your LMS.")
 @click.argument("graded", type=_PATH)
+@click.option("--into", type=_PATH, help="The grade file that your LMS exported. It is only read.")
+@click.option("--column", metavar="NAME", help="The heading of the column to fill.")
+@click.option("-o", "--output", type=_PATH, help="The file of grades to write and upload.")
 @click.option(
-    "--into",
-    required=True,
-    type=_PATH,
-    help="Canvas's gradebook export or Moodle's grading worksheet. It is not changed.",
+    "--feedback", type=_PATH, metavar="FILE.zip", help="The zip of feedback to write and upload."
 )
-@click.option("--column", required=True, metavar="NAME", help="The heading of the column to fill.")
-@click.option("-o", "--output", required=True, type=_PATH, help="The file to write and upload.")
 @click.option(
     "--scale/--no-scale",
     default=None,
     help="Whether to rescale the grades, if the column is out of other points than the assignment.",
 )
-def command(graded: Path, into: Path, column: str, output: Path, scale: bool | None) -> None:
-    """Copy your LMS's own grade file, with the final grades from GRADED in one column.
+def command(
+    graded: Path,
+    into: Path | None,
+    column: str | None,
+    output: Path | None,
+    feedback: Path | None,
+    scale: bool | None,
+) -> None:
+    """Write the grades and feedback in GRADED for Canvas, Moodle, Blackboard or Brightspace.
 
-    A student who has no final grade yet, or is excused, keeps what the file has.
+    The upload of grades has one column, and no row for a student who is excused or has no final
+    grade yet, so it changes nothing else.
 
     \b
     Examples:
       ottermark export graded --into canvas.csv --column "HW 1" -o upload.csv
-      ottermark export graded --into worksheet.csv --column Grade -o upload.csv
+      ottermark export graded --feedback feedback.zip
+      ottermark export graded --into worksheet.csv -o upload.csv --feedback feedback.zip
     """
+    if not (output or feedback) or (output and not into):
+        raise click.UsageError("Give --into and -o for the grades, --feedback for the feedback.")
+    if output and feedback and output.resolve() == feedback.resolve():
+        raise click.UsageError("-o and --feedback must name different files.")
+    if into and output:
+        _grades(graded, into, column, output, scale, comments=feedback is not None)
+    if feedback:
+        _feedback(graded, feedback, into, column)
+
+
+def _grades(
+    graded: Path, into: Path, column: str | None, output: Path, scale: bool | None, comments: bool
+) -> None:
     from ottermark.lms.export import export
 
-    summary = export(graded, into, column, output, scale=scale)
-    sections = {
-        "Replaced a different grade": summary.replaced,
-        "Filled, but worth a look": summary.to_check,
-        "Left as they were": summary.left,
-        f"Graded, but not matched in {into.name}": summary.unmatched,
-        f"In {into.name}, but with no submission": summary.absent,
-    }
-    for title, lines in sections.items():
-        if lines:
-            click.echo("\n  ".join([f"{title} ({len(lines)}):", *lines]))
+    summary = export(graded, into, column, output, scale=scale, comments=comments)
+    _list("Replaced a different grade", summary.replaced)
+    _list("Filled, but worth a look", summary.to_check)
+    _list("Left as they were", summary.left)
+    _list(f"Graded, but not matched in {into.name}", summary.unmatched)
+    _list(f"In {into.name}, but with no submission", summary.absent)
     for note in summary.notes:
         click.echo(note)
-    grades = "1 grade" if summary.filled == 1 else f"{summary.filled} grades"
-    click.echo(f"Wrote {output} with {grades} in {summary.column!r}.")
+    click.echo(f"Wrote {output} with {_count(summary.filled, 'grade')} in {summary.column!r}.")
+
+
+def _feedback(graded: Path, output: Path, into: Path | None, column: str | None) -> None:
+    from ottermark.lms.feedback import pack_feedback
+
+    packed = pack_feedback(graded, output, into, column)
+    _list("Given no feedback", packed.left)
+    click.echo(f"Wrote {output} with {_count(packed.files, 'file')} of feedback. {packed.advice}")
+
+
+def _list(title: str, lines: list[str]) -> None:
+    if lines:
+        click.echo("\n  ".join([f"{title} ({len(lines)}):", *lines]))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

@@ -68,7 +68,7 @@ def command(
     """Grade SUBMISSIONS with BUNDLE.
 
     BUNDLE is an autograder.zip from `ottermark build` or `otter assign`. SUBMISSIONS is one file,
-    a folder, or a download from Canvas, Moodle or Gradescope.
+    a folder, or a download from Canvas, Moodle, Blackboard, Brightspace or Gradescope.
 
     Run it again to go on after an interruption, to add late work, or to regrade after a fix. It
     redoes only what changed, and keeps every mark and override.

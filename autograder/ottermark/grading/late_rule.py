@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ottermark.errors import OttermarkError
 from ottermark.gradebook import Recorder, student_ids
+from ottermark.lms.known import lms_called
 from ottermark.records.late import LatePolicy
 from ottermark.records.settings import find_course, read_settings
 
@@ -39,7 +40,7 @@ def doubts(book: Recorder) -> Iterator[str]:
         ids = {name.casefold() for name in student_ids(grade.student)}
         for name in ids:
             unmatched.pop(name, None)
-        timed = grade.receipt.submitted_at or grade.student.lms == "canvas"
+        timed = grade.receipt.submitted_at or lms_called(grade.student.lms).flags_late
         untimed += not timed and ids.isdisjoint(named)
     if unmatched:
         yield f"The late settings name students who are not here: {', '.join(unmatched.values())}."

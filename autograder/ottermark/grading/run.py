@@ -45,7 +45,7 @@ def grade(
 
     Args:
         bundle: An autograder.zip from ``ottermark build`` or from stock ``otter assign``.
-        submissions: One file, a folder, or a download from Canvas, Moodle or Gradescope.
+        submissions: One file, a folder, or a download from an LMS or from Gradescope.
         output: The folder for the gradebook, grades.csv, report.html and the students' files.
         jobs: How many submissions run at once. The default is one for each core.
         cell_timeout: The seconds that a cell may take, in place of the assignment's own limit.

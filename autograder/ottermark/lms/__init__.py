@@ -1,1 +1,1 @@
-"""From an LMS's download to its grade file."""
+"""From an LMS's download to its grade file and its feedback. ``known`` lists the LMSs."""

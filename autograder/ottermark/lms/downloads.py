@@ -7,11 +7,9 @@ from pathlib import Path
 from ottermark.archives import BadArchive, open_zip
 from ottermark.intake import SentFile, files_at
 from ottermark.intake.files import files_in, subfolders, without_clutter
-from ottermark.lms.canvas import read_canvas
 from ottermark.lms.entries import Download, Entry
-from ottermark.lms.gradescope import read_gradescope
 from ottermark.lms.keys import with_safe_keys
-from ottermark.lms.moodle import read_moodle
+from ottermark.lms.known import KNOWN
 from ottermark.lms.plain import is_class, lone_entry, read_plain, stem
 from ottermark.records.manifest import Manifest
 
@@ -59,7 +57,7 @@ def _output_folders(files: Sequence[SentFile]) -> tuple[str, ...]:
 
 def _from_file(path: Path, manifest: Manifest, stack: ExitStack) -> Download:
     [file] = files_at(path)
-    if from_lms := read_moodle([file]) or read_canvas([file]):
+    if from_lms := _from_lms([file]):
         return from_lms
     alone = Download([lone_entry(stem(file.name), [file])], [])
     if file.suffix != ".zip" or file.hazard:
@@ -81,8 +79,9 @@ def _from_file(path: Path, manifest: Manifest, stack: ExitStack) -> Download:
 
 def _from_lms(files: Sequence[SentFile]) -> Download | None:
     for level in _unwrapped(files):
-        if download := read_gradescope(level) or read_moodle(level) or read_canvas(level):
-            return download
+        # A student may upload a file that still has the name that another LMS gave it.
+        if readings := [download for lms in KNOWN if (download := lms.read(level))]:
+            return min(readings, key=lambda download: len(download.unplaced))
     return None
 
 

@@ -1,17 +1,27 @@
-"""Filling one column of the instructor's own Canvas or Moodle export with the final grades."""
+"""Writing the final grades as an upload for one column of the instructor's own grade file."""
 
+import csv
+import io
 import math
+from collections.abc import Iterator, Mapping
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
 from msgspec import Struct
 
-from ottermark.disk import replacing, require_writable
 from ottermark.errors import OttermarkError
 from ottermark.gradebook.book import Gradebook
-from ottermark.gradebook.grades import Grade
-from ottermark.lms.gradefile import GradeFile, number, printable
-from ottermark.lms.matching import match_students
+from ottermark.lms.gradefile import GradeFile, number
+from ottermark.lms.handing_back import (
+    all_grades,
+    feedback_pages,
+    label,
+    open_grade_file,
+    protect_inputs,
+    rows_in,
+    writing,
+)
+from ottermark.lms.sheet import Row
 
 
 class Summary(Struct, kw_only=True):
@@ -33,56 +43,79 @@ class Summary(Struct, kw_only=True):
 
 
 def export(
-    graded: Path, into: Path, column: str, output: Path, *, scale: bool | None = None
+    graded: Path,
+    into: Path,
+    column: str | None,
+    output: Path,
+    *,
+    scale: bool | None = None,
+    comments: bool = False,
 ) -> Summary:
-    """Write ``output``: a copy of ``into`` with the grades from ``graded`` in one column.
+    """Write ``output``, which gives the LMS the grades from ``graded`` for one column of ``into``.
 
-    A cell changes only for a student who has a final grade. Where the column is out of other
-    points than the assignment, ``scale`` must say whether to rescale the grades.
+    It has a row only for a student who has a final grade. Where the column is out of other points
+    than the assignment, ``scale`` must say whether to rescale the grades. ``comments`` adds the
+    text of each student's feedback, where the LMS takes it in this way and not as files.
     """
-    _protect_inputs(output, into, graded)
-    file = GradeFile(into, column)
-    with Gradebook.open(graded) as book:
-        grades = list(book.grades())
-    if not grades:
-        raise OttermarkError(f"{graded} holds no grades yet.")
-    matched, reasons = match_students([grade.student for grade in grades], file)
-    if not matched:
-        raise OttermarkError(_why_none_match(grades[0], reasons, into))
+    protect_inputs(output, graded, into)
+    _, file = open_grade_file(into, column)
     summary = Summary(column=file.heading)
-    factor = _factor(grades[0].final_possible, file, scale, summary.notes)
-    mark = file.decimal_mark
-    values = {}
+    filled: list[tuple[Row, dict[int, str]]] = []
+    with Gradebook.open(graded) as book:
+        grades = all_grades(book)
+        found = rows_in(file, grades)
+        factor = _factor(grades[0].final_possible, file, scale, summary.notes)
+        page_of = feedback_pages(book) if comments and file.comment_columns() else None
     for grade in grades:
-        who = _label(grade)
-        if grade.student.key in reasons:
-            summary.unmatched.append(f"{who} {reasons[grade.student.key]}")
+        who, rows = label(grade), found[grade.student.key]
+        if isinstance(rows, str):
+            summary.unmatched.append(f"{who} {rows}")
             continue
         if grade.final is None:
             summary.left.append(f"{who}: {'; '.join(grade.waiting)}")
             continue
         points = Decimal(f"{grade.final * factor:.7f}").quantize(Decimal("0.01"), ROUND_HALF_UP)
-        filled_before = summary.filled
-        for row in matched[grade.student.key]:
-            old = row.cell(file.column)
+        new = str(points).replace(".", file.decimal_mark)
+        page = page_of(grade) if page_of else None
+        warnings: list[str] = []
+        for row in rows:
             if reason := file.why_closed(row):
                 summary.left.append(f"{file.label(row)} {reason}, and would have had {points}")
                 continue
-            summary.filled += 1
-            if number(old) != float(points):
-                values[row.line] = str(points).replace(".", mark)
-                if number(old) is not None:
-                    summary.replaced.append(f"{file.label(row)}: {old} becomes {values[row.line]}")
-        if grade.attention and summary.filled > filled_before:
-            summary.to_check.append(f"{who}: {' '.join(grade.attention)}")
-    taken = {row.line for rows in matched.values() for row in rows}
+            filled.append((row, {file.column: new} | (file.comment(page) if page else {})))
+            if number(old := row.cell(file.column)) not in (None, float(points)):
+                summary.replaced.append(f"{file.label(row)}: {old} becomes {new}")
+            warnings += [*grade.attention, file.warning(row)]
+        if any(warnings):
+            summary.to_check.append(f"{who}: {' '.join(filter(None, dict.fromkeys(warnings)))}")
+    summary.filled = len(filled)
+    taken = {row.line for rows in found.values() if not isinstance(rows, str) for row in rows}
     summary.absent = [file.label(row) for row in file.students if row.line not in taken]
-    if file.sheet.delimiter not in ",;" or not file.sheet.encoding.startswith("utf-8"):
+    columns = {*file.upload_columns(), file.column, *(file.comment_columns() if page_of else ())}
+    text = _as_csv(file, sorted(columns), sorted(filled, key=lambda each: each[0].line))
+    if file.advice:
+        summary.notes.append(file.advice)
+    if text != text.encode(errors="replace").decode():
         summary.notes.append(
-            f"Like {into.name}, {output.name} is not plain CSV; save it as CSV UTF-8 to upload it."
+            f"Like {into.name}, {output.name} is not in UTF-8; save it as CSV UTF-8 to upload it."
         )
-    _write(output, file.sheet.filled(file.column, values))
+    with writing(output) as partial:
+        partial.write_bytes(text.encode(errors="surrogateescape"))
     return summary
+
+
+def _as_csv(file: GradeFile, columns: list[int], filled: list[tuple[Row, dict[int, str]]]) -> str:
+    def cells(row: Row, new: Mapping[int, str]) -> Iterator[str]:
+        for index in columns:
+            cell = row.written[index].strip() if index < len(row.written) else ""
+            # Students may choose their own names, and a spreadsheet would run this one.
+            if index in file.name_columns and cell.startswith(("=", "+", "-", "@")):
+                cell = f"'{cell}"
+            yield new.get(index, cell)
+
+    text = io.StringIO()
+    csv.writer(text).writerows(cells(*each) for each in [(file.sheet.header, {}), *filled])
+    return text.getvalue()
 
 
 def _factor(ours: float, file: GradeFile, scale: bool | None, notes: list[str]) -> float:
@@ -106,44 +139,3 @@ def _factor(ours: float, file: GradeFile, scale: bool | None, notes: list[str]) 
         raise OttermarkError(f"{differ}, so the grades cannot be rescaled.")
     notes.append(f"{differ}; the grades were rescaled.")
     return theirs / ours
-
-
-def _label(grade: Grade) -> str:
-    key, name = grade.student.key, grade.student.name
-    return printable(f"{name} ({key})" if name and name != key else key)
-
-
-def _why_none_match(example: Grade, reasons: dict[str, str], into: Path) -> str:
-    needed = {
-        "canvas": "this course's Canvas gradebook export, and a download that is not anonymous",
-        "moodle": "this assignment's Moodle grading worksheet",
-        "gradescope": "a file with their student ids or email addresses",
-        "": "files or folders named by student id, login or email address",
-    }[example.student.lms]
-    return (
-        f"No graded student matches a row of {into.name} ({_label(example)} "
-        f"{reasons[example.student.key]}); it takes {needed}."
-    )
-
-
-def _protect_inputs(output: Path, into: Path, graded: Path) -> None:
-    if not output.exists():
-        return
-    if into.exists() and output.samefile(into):
-        raise OttermarkError(f"{output} is the export itself; name another file to write.")
-    ours = [*graded.glob("gradebook.*"), *graded.glob("grades.csv"), *graded.glob("report.html")]
-    if any(output.samefile(path) for path in ours):
-        raise OttermarkError(f"{output} belongs to the gradebook; name another file to write.")
-
-
-def _write(output: Path, content: bytes) -> None:
-    """Write whole or not at all: half a grade file would still upload."""
-    if output.exists() and not output.is_file():
-        raise OttermarkError(f"{output} is not an ordinary file; name a file to write.")
-    require_writable(output.parent)
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(output) as partial:
-            partial.write_bytes(content)
-    except OSError as error:
-        raise OttermarkError(f"{output} cannot be written: {error.strerror}.") from error

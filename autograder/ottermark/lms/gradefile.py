@@ -1,169 +1,162 @@
-"""What the rows and columns of a Canvas or Moodle grade file mean."""
+"""What the rows and columns of a grade file mean, and which of them go into an upload."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import ClassVar
 from unicodedata import normalize
 
 from ottermark.errors import OttermarkError
 from ottermark.lms.sheet import Row, Sheet
 
-# Headings in the form that ``plain`` gives them, by what they say about a student.
-_HEADINGS = {
-    "canvas": {"id"},
-    "moodle": {"identifier"},
-    "sid": {"sisuserid", "idnumber", "studentid", "sid"},
-    "login": {"sisloginid", "username", "login"},
-    "email": {"emailaddress", "email"},
-}
 _NAMES = {"student", "fullname", "name", "firstname", "lastname", "surname"}
-_NOT_GRADES = _NAMES.union(*_HEADINGS.values(), {"section", "integrationid", "rootaccount"})
-_ONLY_ENGLISH = _NOT_GRADES - {"id"}
-_ASSIGNMENT_TITLE = re.compile(r"(?:Assignment: )?(.*?)(?: ?\((?:\d+|Real)\))?", re.I | re.DOTALL)
-_PARTICIPANT = re.compile(r"(\D+?)\s*(\d+)")
 _NUMBER = re.compile(r"-?(?:\d[\d., ']*)?\d|-?[.,]\d+")
 _EXPONENT = re.compile(r"-?\d(?:[.,]\d+)?[eE][+-]?\d\d?")
 _DECIMAL = re.compile(r"\d+([.,])\d\d?")
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
-_FEWEST_WORKSHEET_COLUMNS = 7
 
 
 class GradeFile:
-    """The students of an export, and the one column that is to be filled."""
+    """The students of an export, and the one column that is to be filled.
 
-    def __init__(self, path: Path, column: str) -> None:
-        wanted = {plain(column)}.union(*_HEADINGS.values())
-        self.sheet = Sheet(
-            path, lambda cells: not wanted.isdisjoint(filter(None, map(plain, cells)))
-        )
-        self._headings = [plain(heading) for heading in self.sheet.header.cells]
-        self.columns = {
-            kind: [index for index, heading in enumerate(self._headings) if heading in headings]
-            for kind, headings in _HEADINGS.items()
-        }
-        rows = self.sheet.rows
-        self._points = next((r for r in rows[:3] if "pointspossible" in map(plain, r.cells)), None)
-        if not self.columns["moodle"] and self._is_translated():
-            self.columns["moodle"] = [0]
-        # Canvas's rows of points and posting policies have no id, and nor has a row of totals.
-        self.students = [row for row in rows if row is not self._points and any(self._ids(row))]
+    This class reads any table of ids and grades. Each LMS has a subclass for what is its own.
+    """
+
+    # Headings in the form that ``plain`` gives them, by what they say about a student.
+    id_headings: ClassVar[Mapping[str, set[str]]] = {
+        "sid": {"idnumber", "studentid", "sid"},
+        "login": {"username", "login"},
+        "email": {"emailaddress", "email"},
+    }
+    # The headings of other columns without which the LMS refuses an upload.
+    required_headings: ClassVar[set[str]] = set()
+    # What a cell may hold, besides a number, that a grade can replace.
+    ungraded: ClassVar[re.Pattern[str]] = re.compile("-?")
+    default_column = ""
+    # The LMS addresses feedback by an id in these rows, and not by one in its download.
+    addresses_feedback = False
+    # What the instructor must know when uploading.
+    advice = ""
+
+    def __init__(self, sheet: Sheet, column: str | None) -> None:
+        self.sheet = sheet
+        self.headings = [plain(heading) for heading in sheet.header.cells]
+        self.id_columns = self.find_id_columns()
+        self.name_columns = self.find_name_columns()
+        # Rows of points or of totals have no id.
+        self.students = [row for row in sheet.rows if self.is_student(row)]
         if not self.students:
             raise OttermarkError(
-                f"{path.name} has no rows with an id, a login or an email address."
+                f"{sheet.name} has no rows with an id, a login or an email address."
             )
-        self.column = self._find(column)
-        self.heading = printable(self.sheet.header.cells[self.column])
-        self.possible = self._possible()
+        self.column = self._find(column or self.default_column)
+        self.heading = printable(sheet.header.cells[self.column])
+        self.possible = self.points_possible()
 
-    @property
+    @classmethod
+    def recognises(cls, sheet: Sheet) -> bool:
+        return True
+
+    def find_id_columns(self) -> dict[int, str]:
+        """The kind of id in each column that holds one."""
+        return {
+            index: kind
+            for kind, headings in self.id_headings.items()
+            for index in self.columns_called(headings)
+        }
+
+    def find_name_columns(self) -> list[int]:
+        return self.columns_called(_NAMES)
+
+    def is_student(self, row: Row) -> bool:
+        return any(value for _, value in self.identities(row))
+
+    def identities(self, row: Row) -> Iterator[tuple[str, str]]:
+        """Each kind of id, with the row's value. Addresses are known by shape in any language."""
+        yield from ((kind, row.cell(index)) for index, kind in self.id_columns.items())
+        yield from (("email", cell) for cell in row.cells if is_address(cell))
+
+    def team(self, row: Row) -> str:
+        return row.cell(self.headings.index("group")) if "group" in self.headings else ""
+
+    def title(self, heading: str) -> str:
+        """The assignment's title, without what the LMS adds to make a heading of it."""
+        return heading
+
+    def points_possible(self) -> float | None:
+        """The column's, where the file states them. Raises ``refusal`` if it takes no points."""
+        return None
+
+    def why_closed(self, row: Row) -> str:
+        """Why this row's cell must stay as it is, if it must."""
+        value = row.cell(self.column)
+        if self.ungraded.fullmatch(value) or number(value) is not None:
+            return ""
+        return f"has {printable(value)!r} in the column"
+
+    def warning(self, row: Row) -> str:
+        """What the row says of the submission that staff should know before it gets a grade."""
+        return ""
+
+    @cached_property
     def decimal_mark(self) -> str:
         cells = (cell for row in self.sheet.rows[:50] for cell in row.cells)
         marks = Counter(match[1] for cell in cells if (match := _DECIMAL.fullmatch(cell)))
         return "," if marks[","] > marks["."] else "."
 
+    def upload_columns(self) -> set[int]:
+        """What an upload repeats beside the grade. Any other cell could undo a newer change."""
+        return {*self.id_columns, *self.name_columns, *self.columns_called(self.required_headings)}
+
+    def comment_columns(self) -> list[int]:
+        """What an upload has besides if it carries feedback, where the LMS takes no files."""
+        return []
+
+    def comment(self, page: str) -> dict[int, str]:
+        """The cells, by column, that carry a feedback page."""
+        return {}
+
+    def columns_called(self, headings: set[str]) -> list[int]:
+        return [index for index, heading in enumerate(self.headings) if heading in headings]
+
     def name(self, row: Row) -> str:
         """The student's name, if the file shows it."""
-        columns = [index for index, heading in enumerate(self._headings) if heading in _NAMES]
-        if not columns and self.columns["moodle"] and "identifier" not in self._headings:
-            columns = [1]
-        return " ".join(row.cell(index) for index in columns).strip()
-
-    def participant(self, row: Row) -> tuple[str, str]:
-        """Moodle's word for a participant, and this row's number."""
-        matches = (_PARTICIPANT.fullmatch(row.cell(index)) for index in self.columns["moodle"])
-        return next(((match[1], match[2]) for match in matches if match), ("", ""))
-
-    def team(self, row: Row) -> str:
-        """The row's Moodle team. Under translated headings, it is the cell before the grade."""
-        if "group" in self._headings:
-            return row.cell(self._headings.index("group"))
-        return "" if "identifier" in self._headings else row.cell(self.column - 1)
+        return " ".join(map(row.cell, self.name_columns)).strip()
 
     def label(self, row: Row) -> str:
-        return printable(
-            f"{self.name(row) or next(filter(None, self._ids(row)))} (line {row.line})"
+        who = self.name(row) or next(value for _, value in self.identities(row) if value)
+        return printable(f"{who} (line {row.line})")
+
+    def refusal(self) -> OttermarkError:
+        return OttermarkError(
+            f"The column {self.heading!r} of {self.sheet.name} does not take a grade in points."
         )
 
-    def why_closed(self, row: Row) -> str:
-        """Why this row's cell must stay as it is, if it must."""
-        value = row.cell(self.column)
-        if value.upper() == "EX":
-            return "is excused"
-        if value not in ("", "-") and number(value) is None:
-            return f"has {printable(value)!r} in the column"
-        lock = "gradecanbechanged"
-        if lock in self._headings and plain(row.cell(self._headings.index(lock))) == "no":
-            return "has a grade that is locked"
-        return ""
-
-    def _ids(self, row: Row) -> Iterator[str]:
-        for kind, columns in self.columns.items():
-            if kind != "moodle":
-                yield from map(row.cell, columns)
-        yield self.participant(row)[1]
-        yield from addresses(row)
-
-    def _is_translated(self) -> bool:
-        """Moodle translates its worksheet's headings, but its rows start "Participant 12"."""
-        if len(self._headings) < _FEWEST_WORKSHEET_COLUMNS or self._headings[0] in _ONLY_ENGLISH:
-            return False
-        matches = (_PARTICIPANT.fullmatch(row.cell(0)) for row in self.sheet.rows)
-        words = Counter(match[1] for match in matches if match)
-        return 2 * max(words.values(), default=0) > len(self.sheet.rows)
-
     def _find(self, column: str) -> int:
-        headings = self.sheet.header.cells
-        titles = [_title(heading) for heading in headings]
-        found = [index for index, heading in enumerate(headings) if heading == column.strip()]
+        headings = dict(enumerate(self.sheet.header.cells))
+        found = [index for index, heading in headings.items() if heading == column.strip()]
         found = found or [
             index
-            for index, heading in enumerate(headings)
-            if _folded(column) in (_folded(heading), _folded(titles[index]))
+            for index, heading in headings.items()
+            if _folded(column) in (_folded(heading), _folded(self.title(heading)))
         ]
+        identifying = GradeFile.upload_columns(self)
         name = self.sheet.name
-        if len(found) != 1:
-            shown = [headings[index] for index in found] or [
-                heading for heading in headings if heading and plain(heading) not in _NOT_GRADES
-            ]
+        if not column or len(found) != 1:
+            shown = found if column and found else [i for i in headings if i not in identifying]
+            choices = ", ".join(repr(printable(headings[i])) for i in shown[:40] if headings[i])
+            if not column:
+                raise OttermarkError(f"Name a column of {name} with --column: one of {choices}.")
             problem = "several columns" if found else "no column"
-            raise OttermarkError(
-                f"{name} has {problem} called {column!r}; choose from "
-                f"{', '.join(repr(printable(heading)) for heading in shown[:40])}."
-            )
-        if self._headings[found[0]] in _NOT_GRADES:
+            raise OttermarkError(f"{name} has {problem} called {column!r}; choose from {choices}.")
+        if found[0] in identifying:
             raise OttermarkError(f"The column {column!r} of {name} identifies students.")
         return found[0]
 
-    def _possible(self) -> float | None:
-        """The column's points possible, where the file states them."""
-        refusal = OttermarkError(
-            f"The column {self.heading!r} of {self.sheet.name} does not take a grade in points."
-        )
-        if self.heading.endswith(("(Percentage)", "(Letter)")):
-            raise refusal
-        if self._points is not None:
-            stated = self._points.cell(self.column)
-            if stated and number(stated) is None:
-                raise refusal
-            return number(stated)
-        if not self.columns["moodle"]:
-            return None
-        # In every language, the worksheet's maximum follows its grade.
-        maximum = self.column + 1
-        if self._headings[self.column] == "grade" and "scale" not in self._headings:
-            if "maximumgrade" not in self._headings:
-                return None
-            maximum = self._headings.index("maximumgrade")
-        possible = number(self.students[0].cell(maximum))
-        if possible is None or "scale" in self._headings:
-            raise refusal
-        return possible
 
-
-def addresses(row: Row) -> Iterator[str]:
-    """A row's email addresses, known by their shape, as their heading may be translated."""
-    return filter(_ADDRESS.fullmatch, row.cells)
+def is_address(cell: str) -> bool:
+    return "@" in cell and bool(_ADDRESS.fullmatch(cell))
 
 
 def plain(text: str) -> str:
@@ -183,11 +176,6 @@ def number(text: str) -> float | None:
         return None
     whole, mark, fraction = re.sub(r"[^\d.-]", "", text.replace(",", ".")).rpartition(".")
     return float(whole.replace(".", "") + mark + fraction)
-
-
-def _title(heading: str) -> str:
-    match = _ASSIGNMENT_TITLE.fullmatch(heading)
-    return match[1] if match else heading
 
 
 def _folded(text: str) -> str:

@@ -15,6 +15,9 @@ from ottermark.intake import SentFile
 from ottermark.intake.document import decode
 from ottermark.intake.notebooks import as_dict, as_list
 from ottermark.lms.entries import Download, Entry
+from ottermark.lms.interface import Lms
+from ottermark.lms.matching import Roster, Rows, one_row
+from ottermark.lms.names import agree
 from ottermark.records.student import Student
 
 _METADATA = "submission_metadata.yml"
@@ -29,21 +32,41 @@ _PAST_LIMIT = (
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
-def read_gradescope(files: Sequence[SentFile]) -> Download | None:
-    """The download, or None if these files are not Gradescope's."""
-    metadata = next((file for file in files if file.name == _METADATA), None)
-    if metadata is None:
-        return None
-    sent = defaultdict(list)
-    for file in files:
-        if file is not metadata:
-            sent[file.name.partition("/")[0]].append(file)
-    entries = []
-    for folder, record in _read_metadata(metadata).items():
-        people = map(as_dict, as_list(as_dict(record).get(":submitters")))
-        if students := tuple({(one := _student(p, folder)).key: one for p in people}.values()):
-            entries.append(_entry(folder, students, record, sent.pop(folder, [])))
-    return Download(_latest(entries), [file.name for own in sent.values() for file in own])
+class Gradescope(Lms):
+    key = "gradescope"
+    match_needs = "a file with their student ids or email addresses"
+
+    def read(self, files: Sequence[SentFile]) -> Download | None:
+        metadata = next((file for file in files if file.name == _METADATA), None)
+        if metadata is None:
+            return None
+        sent = defaultdict(list)
+        for file in files:
+            if file is not metadata:
+                sent[file.name.partition("/")[0]].append(file)
+        entries = []
+        for folder, record in _read_metadata(metadata).items():
+            people = map(as_dict, as_list(as_dict(record).get(":submitters")))
+            if students := tuple({(one := _student(p, folder)).key: one for p in people}.values()):
+                entries.append(_entry(folder, students, record, sent.pop(folder, [])))
+        return Download(_latest(entries), [file.name for own in sent.values() for file in own])
+
+    def rows_of(self, student: Student, roster: Roster) -> Rows:
+        file = roster.file
+        by_address = roster.find("email", student.email)
+        by_login = roster.find("login", student.email.partition("@")[0])
+        rows = one_row(
+            roster.by_sid(student.sid)
+            + by_address
+            + [row for row in by_login if agree(student.name, file.name(row))]
+        )
+        if isinstance(rows, str) or rows[0] in by_address + by_login:
+            return rows
+        # Ids are typed into Gradescope by hand, and a slip may give a classmate's. One word of the
+        # name is enough beside the id, as many go by a short first name.
+        if agree(student.name, file.name(rows[0]), share=0):
+            return rows
+        return f"has the id of {file.label(rows[0])}, but another name and address"
 
 
 def _entry(
@@ -64,7 +87,7 @@ def _student(person: dict[str, Any], folder: str) -> Student:
     name, sid, email = (_scalar(person.get(field)) for field in (":name", ":sid", ":email"))
     # An account always has an email, while staff may add or correct an id during the term.
     key = email.lower() or sid or f"{name} {folder}".strip()
-    return Student(key=key, name=name, lms="gradescope", sid=sid, email=email)
+    return Student(key=key, name=name, lms=Gradescope.key, sid=sid, email=email)
 
 
 def _latest(entries: list[Entry]) -> list[Entry]:

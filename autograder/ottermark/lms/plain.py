@@ -8,6 +8,8 @@ from ottermark.intake import SentFile
 from ottermark.intake.choice import resemblance
 from ottermark.intake.search import HANDOUT_FOLDERS
 from ottermark.lms.entries import Download, Entry
+from ottermark.lms.interface import Lms
+from ottermark.lms.matching import Roster, Rows, one_row
 from ottermark.records.manifest import Manifest
 from ottermark.records.student import Student
 
@@ -19,6 +21,17 @@ _SUBMISSION = re.compile(
 # What Jupyter, browsers, Otter and students put after the name of another copy of a file.
 _COPY = r"(?:[-_ ]*(?:copy\d*|\(\d+\)|v\d+|final|old|new|backup|\d{4}_\d\d_\d\dT[\d_]+|[-_ ]\d))*+"
 _FEW, _SAMPLE = 3, 20
+
+
+class PlainFolder(Lms):
+    """Work that came from no LMS. ``read_plain`` takes whatever no LMS recognises."""
+
+    match_needs = "files or folders named by student id, login or email address"
+
+    def rows_of(self, student: Student, roster: Roster) -> Rows:
+        name = student.name or student.key
+        rows = roster.by_sid(name) + roster.find("login", name) + roster.find("email", name)
+        return one_row(rows or roster.find("mailbox", name))
 
 
 def stem(name: str) -> str:

@@ -36,7 +36,7 @@ def refresh(book: Gradebook, students: Iterable[str] | None = None) -> None:
             write_report(book, path)
 
 
-def refresh_students(book: Gradebook, students: Iterable[str]) -> None:
+def refresh_students(book: Gradebook, students: Iterable[str] | None) -> None:
     """Bring only these students' results.json and feedback.html up to date."""
     with _writing(book):
         _write_students(book, students)

@@ -109,12 +109,29 @@ class LatePolicy(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"
         due = due or datetime.fromtimestamp(0, UTC)
         if stated or submitted_at is None:
             submitted_at = due + min(stated) * _DAY
+        elif submitted_at.tzinfo is None:
+            if self.time_zone is None:
+                raise UnknownLateness(
+                    "the LMS gives its time without a zone; set time-zone in the late settings"
+                )
+            # In an hour that the clocks repeat, this is the earlier moment.
+            try:
+                submitted_at = submitted_at.replace(tzinfo=_zone(self.time_zone))
+            except ValueError as error:
+                raise UnknownLateness(str(error)) from error
         deadline = max([due, *dates, *(due + terms.days * _DAY for terms in own if terms.days)])
         days = math.ceil((submitted_at - deadline - timedelta(minutes=self.grace_minutes)) / _DAY)
         if days <= 0:
             return None
         percent = round(min(days * self.percent_per_day, self.max_percent), 5)
         return Penalty(days=days, percent=percent, points=round(possible * percent / 100, 5))
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise ValueError(f'"{name}" is no time zone name such as "Europe/Paris"') from error
 
 
 def _with_offset(moment: datetime, time_zone: str | None) -> datetime:
@@ -125,10 +142,7 @@ def _with_offset(moment: datetime, time_zone: str | None) -> datetime:
             f"{moment.isoformat()} has no time zone; add an offset such as -08:00, "
             'or set time-zone = "America/Los_Angeles" or the like'
         )
-    try:
-        zone = ZoneInfo(time_zone)
-    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
-        raise ValueError(f'"{time_zone}" is no time zone name such as "Europe/Paris"') from error
+    zone = _zone(time_zone)
     offset, other = (moment.replace(tzinfo=zone, fold=fold).utcoffset() for fold in (0, 1))
     if offset is None or offset != other:
         raise ValueError(

@@ -1,10 +1,6 @@
 """Who sent a submission."""
 
-from typing import Literal
-
 from msgspec import Struct
-
-Lms = Literal["canvas", "moodle", "gradescope", ""]
 
 
 class Student(Struct, frozen=True, kw_only=True):
@@ -16,10 +12,12 @@ class Student(Struct, frozen=True, kw_only=True):
 
     key: str
     name: str = ""
-    lms: Lms = ""
-    # Canvas's user id or Moodle's participant id, which the LMS's own grade file repeats.
+    lms: str = ""
+    # The LMS's own id, such as Canvas's user id or Blackboard's username.
     lms_id: str = ""
     # The institution's student id.
     sid: str = ""
     email: str = ""
     group: str = ""
+    # What the LMS calls the upload, where feedback must repeat that to reach the student.
+    upload: str = ""

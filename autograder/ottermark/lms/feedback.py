@@ -1,0 +1,102 @@
+"""Packing the students' feedback pages into a zip for the LMS's bulk upload."""
+
+import zipfile
+from collections import Counter
+from pathlib import Path
+
+from msgspec import Struct
+
+from ottermark.errors import OttermarkError
+from ottermark.gradebook import Grade, Gradebook
+from ottermark.lms.handing_back import (
+    all_grades,
+    feedback_pages,
+    label,
+    open_grade_file,
+    protect_inputs,
+    rows_in,
+    writing,
+)
+from ottermark.lms.interface import Lms, Undeliverable
+from ottermark.lms.known import lms_called
+from ottermark.lms.matching import Rows
+
+_SIGNATURE = b"Feedback from Ottermark"
+
+
+class Packed(Struct, kw_only=True):
+    """What ``pack_feedback`` did. ``left`` has a line for each student who is not in the zip."""
+
+    files: int = 0
+    left: list[str] = []
+    advice: str = ""
+
+
+def pack_feedback(
+    graded: Path, output: Path, into: Path | None = None, column: str | None = None
+) -> Packed:
+    """Write the zip ``output``, for the LMS that the work came from.
+
+    Moodle needs its worksheet as ``into``, and then takes feedback on work from anywhere.
+    """
+    protect_inputs(output, graded, into)
+    _protect_other_zips(output)
+    with Gradebook.open(graded) as book:
+        grades = all_grades(book)
+        lms, found = _destination(grades, into, column)
+        page_of = feedback_pages(book)
+    packed = Packed(advice=lms.feedback_advice)
+    with (
+        writing(output) as partial,
+        zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.comment = _SIGNATURE
+        for grade in grades:
+            try:
+                files = _files(lms, grade, found.get(grade.student.key, []), page_of(grade))
+            except Undeliverable as reason:
+                packed.left.append(f"{label(grade)} {reason}")
+                continue
+            for name, content in files.items():
+                archive.writestr(name, content)
+            packed.files += len(files)
+        if not packed.files:
+            raise OttermarkError(f"Nobody's feedback can be sent yet: {packed.left[0]}.")
+    return packed
+
+
+def _destination(
+    grades: list[Grade], into: Path | None, column: str | None
+) -> tuple[Lms, dict[str, Rows]]:
+    """The LMS, and the students' rows if it addresses feedback by them."""
+    [(key, _)] = Counter(grade.student.lms for grade in grades).most_common(1)
+    source = lms_called(key)
+    if into is not None:
+        lms, file = open_grade_file(into, column)
+        if lms is not None and file.addresses_feedback:
+            return lms, rows_in(file, grades)
+    if source.feedback_needs:
+        raise OttermarkError(source.feedback_needs)
+    return source, {}
+
+
+def _files(lms: Lms, grade: Grade, rows: Rows, page: str | None) -> dict[str, bytes]:
+    if isinstance(rows, str):
+        raise Undeliverable(rows)
+    # The page of an unreadable submission tells the student what to send again.
+    if grade.final is None and grade.result.status != "unreadable":
+        raise Undeliverable(f"has no final grade: {'; '.join(grade.waiting)}")
+    if page is None:
+        raise Undeliverable("has no feedback page, as it could not be made")
+    return lms.feedback(grade.student, page, rows)
+
+
+def _protect_other_zips(output: Path) -> None:
+    """The download and the bundle are zips that lie close by."""
+    if output.exists():
+        with output.open("rb") as file:
+            file.seek(max(0, output.stat().st_size - len(_SIGNATURE)))
+            if file.read() not in (_SIGNATURE, b""):
+                raise OttermarkError(
+                    f"{output} exists and is not a zip of feedback; name another file to write."
+                )

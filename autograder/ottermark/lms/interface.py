@@ -1,0 +1,49 @@
+"""What Ottermark asks of an LMS."""
+
+from collections.abc import Sequence
+
+from ottermark.intake import SentFile
+from ottermark.lms.entries import Download
+from ottermark.lms.gradefile import GradeFile
+from ottermark.lms.matching import Roster, Rows
+from ottermark.lms.sheet import Row
+from ottermark.records.student import Student
+
+
+class Undeliverable(Exception):
+    """The LMS cannot take this student's feedback. The text follows the student's name."""
+
+
+class Lms:
+    """One LMS. The defaults suit one that has no grade file and takes no feedback in bulk."""
+
+    # What ``Student.lms`` holds.
+    key = ""
+    # Its download flags late work, though it may give no times.
+    flags_late = False
+    # The kinds of grade file that it exports.
+    grade_files: tuple[type[GradeFile], ...] = ()
+    # Ends the sentence "It takes ...", for a grade file in which no student is found.
+    match_needs = ""
+    # The refusal to pack feedback without a grade file, where only that can address it.
+    feedback_needs = ""
+    # What to do with the zip of feedback.
+    feedback_advice = (
+        "It holds one page for each student, to send by mail or to attach by hand. "
+        "Do not give students the whole zip."
+    )
+
+    def read(self, files: Sequence[SentFile]) -> Download | None:
+        """The download, or None if these files are not this LMS's."""
+        return None
+
+    def rows_of(self, student: Student, roster: Roster) -> Rows:
+        """The rows of a student from this LMS's download, in any LMS's grade file."""
+        raise NotImplementedError
+
+    def feedback(self, student: Student, page: str, rows: Sequence[Row]) -> dict[str, bytes]:
+        """The files, by their names in the zip, that bring a feedback page to its student.
+
+        ``rows`` are the student's in a grade file that ``addresses_feedback``.
+        """
+        return {f"{student.key}.html": page.encode()}
