@@ -182,13 +182,13 @@ def test_nothing_to_run_starts_no_engine(built, hand_in, sent, forbid_engine):
 
 
 def test_a_slip_of_ours_is_one_fault_and_is_retried(built, hand_in, sent, out, monkeypatch):
-    def read(files, manifest, real=batch.read_submission):
+    def read(files, manifest, real=batch.read_with_work):
         return real(files, manifest) if files[0].name == "a.ipynb" else {}["slip"]
 
     hand_in("a")
     hand_in("b")
     with monkeypatch.context() as patch:
-        patch.setattr(batch, "read_submission", read)
+        patch.setattr(batch, "read_with_work", read)
         grade(built.bundle, sent, out)
     assert column(out, "status") == {"a": "ok", "b": "fault"}
     assert column(out, "total")["b"] == ""

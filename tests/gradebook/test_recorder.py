@@ -145,7 +145,7 @@ def test_stock_bundles_without_a_name_are_told_apart_by_their_checks(tmp_path):
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("PRAGMA user_version = 2", r"has format 2.*upgrade Ottermark"),
+        ("PRAGMA user_version = 3", r"has format 3.*upgrade Ottermark"),
         ("PRAGMA application_id = 7", "another program's database"),
     ],
 )

@@ -3,6 +3,7 @@
 from ottermark.gradebook.book import Comment, Conflict, Gradebook, QueueItem
 from ottermark.gradebook.database import FILE_NAME
 from ottermark.gradebook.derivation import student_ids
+from ottermark.gradebook.desk import Desk
 from ottermark.gradebook.digests import digest
 from ottermark.gradebook.grades import (
     AnswerState,
@@ -13,12 +14,14 @@ from ottermark.gradebook.grades import (
     WrittenGrade,
 )
 from ottermark.gradebook.recorder import Recorder
+from ottermark.gradebook.rubrics import Rubric, RubricItem
 
 __all__ = [
     "FILE_NAME",
     "AnswerState",
     "Comment",
     "Conflict",
+    "Desk",
     "Grade",
     "Gradebook",
     "Mark",
@@ -26,6 +29,8 @@ __all__ = [
     "QueueItem",
     "Receipt",
     "Recorder",
+    "Rubric",
+    "RubricItem",
     "WrittenGrade",
     "digest",
     "student_ids",

@@ -1,21 +1,27 @@
 """Reading grades, and saving staff's marks and overrides."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 from msgspec import json
+from msgspec.structs import replace
 
 from ottermark.errors import OttermarkError
 from ottermark.gradebook import database
-from ottermark.gradebook.derivation import Facts, Stored, StoredMark, answer_state, derive
+from ottermark.gradebook.derivation import Facts, Kind, Stored, StoredMark, answer_state, derive
 from ottermark.gradebook.digests import MISSING, autograded_digest
 from ottermark.gradebook.grades import AnswerState, Grade, Receipt
+from ottermark.gradebook.history import Action, Change
+from ottermark.gradebook.rubrics import Rubric, read_rubrics
+from ottermark.gradebook.work import read_files, read_work
 from ottermark.records.manifest import Manifest
 from ottermark.records.result import Result, WrittenAnswer
 from ottermark.records.student import Student
+from ottermark.records.work import OwnFile, QuestionWork
 
 MAX_COMMENT = 20_000
 
@@ -31,6 +37,7 @@ class QueueItem(NamedTuple):
     student: str
     state: AnswerState
     points: float | None
+    mark: StoredMark
 
 
 class Comment(NamedTuple):
@@ -92,32 +99,57 @@ class Gradebook:
 
     def grade(self, student: str | int, *, answers: bool = True) -> Grade:
         """The grade for a student's key, or for a submission's first sender. KeyError if none."""
-        column = "key" if isinstance(student, str) else "submission"
         with self._transaction():
-            query = f"SELECT key, submission FROM students WHERE {column} = ? ORDER BY key"
-            if (row := self._db.execute(query, (student,)).fetchone()) is None:
-                raise KeyError(student)
-            stored = self._load(row[1], answers=answers)
-        return derive(self._facts, stored, next(s for s in stored.team if s.key == row[0]))
+            key, submission = self._find(student)
+            stored = self._load(submission, answers=answers)
+        return derive(self._facts, stored, next(s for s in stored.team if s.key == key))
+
+    def work(self, student: str | int) -> dict[str, QuestionWork]:
+        """The student's cells by question, autograded or written, with their outputs and plots.
+
+        An autograded question's outputs are those saved in the file. A question is absent where
+        the file was unreadable, and an autograded one also where format 1 recorded the result.
+        """
+        with self._transaction():
+            return read_work(self._db, self._find(student)[1])
+
+    def files(self, student: str | int, *, content: bool = True) -> tuple[OwnFile, ...]:
+        """The student's own files as they were sent, the graded one first. Format 1 kept none.
+
+        Without ``content``, each file that is kept has empty bytes in its place.
+        """
+        with self._transaction():
+            return read_files(self._db, self._find(student)[1], content=content)
+
+    def rubric(self, question: str) -> Rubric:
+        """The whole rubric of a written question, which is for staff alone."""
+        self._possible("mark", question)
+        with self._transaction():
+            return read_rubrics(self._db)[question]
 
     def queue(self, question: str) -> list[QueueItem]:
         """The state of each submission's answer to a written question, in a stable order."""
         possible = self._possible("mark", question)
-        rows = self._db.execute(
-            """
-            SELECT s.submission, s.key, coalesce(a.digest, ?), m.points, m.possible, m.digest
-            FROM (SELECT submission, min(key) AS key FROM students GROUP BY submission) s
-            LEFT JOIN answers a INDEXED BY answer_digests
-                ON a.submission = s.submission AND a.question = ?
-            LEFT JOIN marks m ON m.submission = s.submission AND m.kind = 'mark' AND m.question = ?
-            ORDER BY s.submission
-            """,
-            (MISSING, question, question),
-        )
+        with self._transaction():
+            rubric = self.rubric(question)
+            rows = self._db.execute(
+                """
+                SELECT s.submission, s.key, coalesce(a.digest, ?2), m.*
+                FROM (SELECT submission, min(key) AS key FROM students GROUP BY submission) s
+                LEFT JOIN answers a INDEXED BY answer_digests
+                    ON a.submission = s.submission AND a.question = ?1
+                LEFT JOIN marks m
+                    ON m.submission = s.submission AND m.kind = 'mark' AND m.question = ?1
+                ORDER BY s.submission
+                """,
+                (question, MISSING),
+            ).fetchall()
         queue = []
-        for submission, key, digest, points, out_of, seen in rows:
-            mark = StoredMark(points=points, possible=out_of, digest=seen)
-            queue.append(QueueItem(submission, key, answer_state(digest, mark, possible), points))
+        for submission, key, digest, marked, _, _, *fields in rows:
+            mark = StoredMark(*fields) if marked else StoredMark()
+            score = mark.score(rubric)
+            state = answer_state(digest, mark, score, possible)
+            queue.append(QueueItem(submission, key, state, score, mark))
         return queue
 
     def comments(self, question: str, limit: int = 50) -> list[Comment]:
@@ -138,13 +170,30 @@ class Gradebook:
         comment: str = "",
         *,
         revision: int,
+        items: Collection[int] = (),
+        adjustment: float = 0,
+        marker: str = "",
     ) -> Grade:
-        """Mark a written answer for everyone who shares it. None takes the points away.
+        """Mark a written answer for everyone who shares it, with points or with rubric items.
 
         ``revision`` is that of the WrittenGrade that the marker saw. If the mark or the submission
         has changed since, this raises Conflict and saves nothing.
         """
-        return self._write("mark", student, question, points, comment, revision)
+        with self._changing(marker, "mark") as change:
+            if items and points is not None:
+                raise OttermarkError("A mark has points or rubric items, not both.")
+            if set(items) - {item.number for item in self.rubric(question).in_use}:
+                raise Conflict("A rubric item was removed after this answer was opened.")
+            if not abs(adjustment) <= (possible := self._possible("mark", question)):
+                raise OttermarkError(f"An adjustment can be at most {possible:g} either way.")
+            mark = StoredMark(
+                points=points,
+                comment=comment,
+                items=" ".join(map(str, sorted(set(items)))),
+                adjustment=adjustment if items else 0,
+            )
+            self._write(change, student, "mark", question, mark, revision)
+            return self.grade(student)
 
     def set_override(
         self,
@@ -154,11 +203,13 @@ class Gradebook:
         reason: str = "",
         *,
         revision: int,
+        marker: str = "",
     ) -> Grade:
-        """Replace an automatic score, or restore it with None. Otherwise like ``set_mark``."""
-        if points is not None and not reason.strip():
-            raise OttermarkError("An override needs a reason.")
-        return self._write("override", student, question, points, reason, revision)
+        """Replace an automatic score. With None it counts, and ``reason`` is only a comment."""
+        with self._changing(marker, "override") as change:
+            mark = StoredMark(points=points, comment=reason)
+            self._write(change, student, "override", question, mark, revision)
+            return self.grade(student)
 
     @contextmanager
     def writing_outputs(self) -> Iterator[None]:
@@ -177,41 +228,50 @@ class Gradebook:
         with self._transaction("IMMEDIATE"):
             self._db.executemany("UPDATE students SET outputs = ?2 WHERE key = ?1", stamps.items())
 
-    def _write(
-        self,
-        kind: Literal["mark", "override"],
-        student: str | int,
-        question: str,
-        points: float | None,
-        text: str,
-        revision: int,
-    ) -> Grade:
-        if len(text) > MAX_COMMENT:
-            raise OttermarkError(f"A comment can have at most {MAX_COMMENT:,} characters.")
+    @contextmanager
+    def _changing(self, marker: str, action: Action, undoes: int | None = None) -> Iterator[Change]:
         with self._transaction("IMMEDIATE"):
             self._facts = self._read_facts()
-            possible = self._possible(kind, question)
-            if points is not None and not 0 <= points <= possible:
-                raise OttermarkError(f"The points for {question} must be from 0 to {possible:g}.")
-            stored = self._load(self.grade(student, answers=False).submission, answers=False)
-            if kind == "mark":
-                row, digest = stored.marks.get(question), stored.digests.get(question, MISSING)
-            else:
-                result = next((r for r in stored.result.questions if r.name == question), None)
-                row = stored.overrides.get(question)
-                digest = autograded_digest(stored.receipt.code, result)
-            own_revision = row.revision if row else 0
-            if revision != stored.revision + own_revision:
-                raise Conflict(
-                    f"The answer or mark for {question} has changed elsewhere since it was opened, "
-                    "so this was not saved."
-                )
-            new = StoredMark(own_revision + 1, points, possible, text.strip(), digest)
-            self._db.execute(
-                "REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (stored.id, kind, question, *new),
+            yield Change(self._db, marker, action, undoes)
+
+    def _write(
+        self,
+        change: Change,
+        student: str | int,
+        kind: Kind,
+        question: str,
+        mark: StoredMark,
+        revision: int,
+    ) -> None:
+        """Save a mark or an override, tied to the answer that is there now."""
+        possible = self._possible(kind, question)
+        if len(mark.comment) > MAX_COMMENT:
+            raise OttermarkError(f"A comment can have at most {MAX_COMMENT:,} characters.")
+        if mark.points is not None and not 0 <= mark.points <= possible:
+            raise OttermarkError(f"The points for {question} must be from 0 to {possible:g}.")
+        stored = self._load(self._find(student)[1], answers=False)
+        if kind == "mark":
+            row, digest = stored.marks.get(question), stored.digests.get(question, MISSING)
+        elif mark.points is not None and not mark.comment.strip():
+            raise OttermarkError("An override needs a reason.")
+        else:
+            result = next((r for r in stored.result.questions if r.name == question), None)
+            row = stored.overrides.get(question)
+            digest = autograded_digest(stored.receipt.code, result)
+        if revision != stored.revision + (row.revision if row else 0):
+            raise Conflict(
+                f"The answer or mark for {question} has changed elsewhere since it was opened, "
+                "so this was not saved."
             )
-            return self.grade(student)
+        mark = replace(mark, possible=possible, comment=mark.comment.strip(), digest=digest)
+        change.set_mark(stored.id, kind, question, mark)
+
+    def _find(self, student: str | int) -> tuple[str, int]:
+        column = "key" if isinstance(student, str) else "submission"
+        query = f"SELECT key, submission FROM students WHERE {column} = ? ORDER BY key"
+        if (row := self._db.execute(query, (student,)).fetchone()) is None:
+            raise KeyError(student)
+        return row[0], row[1]
 
     def _possible(self, kind: str, question: str) -> float:
         if kind == "mark":
@@ -237,7 +297,7 @@ class Gradebook:
         ).fetchone()
         team = rows("SELECT student FROM students WHERE submission = ? ORDER BY key")
         texts = rows("SELECT question, answer FROM answers WHERE submission = ?") if answers else ()
-        marks: dict[str, dict[str, StoredMark]] = {"mark": {}, "override": {}}
+        marks: dict[str, dict[str, StoredMark]] = defaultdict(dict)
         for _, kind, question, *fields in rows("SELECT * FROM marks WHERE submission = ?"):
             marks[kind][question] = StoredMark(*fields)
         return Stored(
@@ -250,6 +310,8 @@ class Gradebook:
             answers={name: json.decode(text, type=WrittenAnswer) for name, text in texts},
             marks=marks["mark"],
             overrides=marks["override"],
+            settled=marks["doubt"],
+            rubrics=read_rubrics(self._db),
         )
 
     @contextmanager

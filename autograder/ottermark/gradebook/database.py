@@ -1,4 +1,4 @@
-"""The SQLite file: its format, and its errors as sentences."""
+"""The SQLite file: opening it, and its errors as sentences."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -6,51 +6,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ottermark.errors import OttermarkError
+from ottermark.gradebook.schema import APPLICATION_ID, FORMAT, bring_up_to_date
 
 FILE_NAME = "gradebook.sqlite"
-FORMAT = 1
-
-_APPLICATION_ID = int.from_bytes(b"OtMk")
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE submissions (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    revision INTEGER NOT NULL,
-    receipt TEXT NOT NULL,
-    result TEXT NOT NULL
-);
-CREATE TABLE students (
-    key TEXT PRIMARY KEY,
-    submission INTEGER NOT NULL REFERENCES submissions,
-    student TEXT NOT NULL,
-    outputs TEXT NOT NULL DEFAULT ''
-);
-CREATE INDEX students_by_submission ON students (submission);
-CREATE TABLE answers (
-    submission INTEGER NOT NULL REFERENCES submissions,
-    question TEXT NOT NULL,
-    digest TEXT NOT NULL,
-    answer TEXT NOT NULL,
-    PRIMARY KEY (submission, question)
-);
-CREATE INDEX answer_digests ON answers (submission, question, digest);
-CREATE TABLE marks (
-    submission INTEGER NOT NULL REFERENCES submissions,
-    kind TEXT NOT NULL CHECK (kind IN ('mark', 'override')),
-    question TEXT NOT NULL,
-    revision INTEGER NOT NULL,
-    points REAL,
-    possible REAL NOT NULL,
-    comment TEXT NOT NULL,
-    digest TEXT NOT NULL,
-    PRIMARY KEY (submission, kind, question)
-);
-CREATE TABLE earlier_scores (student TEXT PRIMARY KEY, scores TEXT NOT NULL);
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
 
 
 def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
@@ -72,14 +30,15 @@ def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
                     raise missing
                 # With a write-ahead log, marking and grading do not block each other's reads.
                 connection.execute("PRAGMA journal_mode = WAL")
-                connection.executescript(_SCHEMA)
-            elif application != _APPLICATION_ID:
+            elif application != APPLICATION_ID:
                 raise OttermarkError(f"{path} is another program's database, not a gradebook.")
             elif version > FORMAT:
                 raise OttermarkError(
                     f"{path} has format {version}, but this Ottermark reads format {FORMAT}: "
                     "upgrade Ottermark."
                 )
+            if version < FORMAT:
+                bring_up_to_date(connection)
         except BaseException:
             connection.close()
             raise

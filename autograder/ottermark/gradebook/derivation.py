@@ -1,11 +1,17 @@
 """The one place where raw results, marks, overrides and the late rule become a grade."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from ottermark.gradebook.digests import BLANK, MISSING, autograded_changed, autograded_digest
+from ottermark.gradebook.digests import (
+    BLANK,
+    MISSING,
+    autograded_changed,
+    autograded_digest,
+    doubt_digest,
+)
 from ottermark.gradebook.grades import (
     AnswerState,
     Grade,
@@ -14,10 +20,14 @@ from ottermark.gradebook.grades import (
     Receipt,
     WrittenGrade,
 )
+from ottermark.gradebook.rubrics import Rubric
 from ottermark.records.late import LatePolicy, UnknownLateness
 from ottermark.records.manifest import Manifest, Question, WrittenQuestion
-from ottermark.records.result import Result, WrittenAnswer
+from ottermark.records.result import Doubt, Result, WrittenAnswer
 from ottermark.records.student import Student
+
+# The "question" of a settled doubt is its reason.
+Kind = Literal["mark", "override", "doubt"]
 
 
 class Facts(Struct, frozen=True, kw_only=True):
@@ -31,12 +41,35 @@ class Facts(Struct, frozen=True, kw_only=True):
     unplaced: tuple[str, ...] = ()
 
 
-class StoredMark(NamedTuple):
+class StoredMark(Struct, frozen=True):
+    """A row of the table of marks. It has typed ``points`` or rubric ``items``, never both."""
+
     revision: int = 0
     points: float | None = None
     possible: float = 0
     comment: str = ""
     digest: str = ""
+    # The items' numbers, with spaces between.
+    items: str = ""
+    adjustment: float = 0
+    marker: str = ""
+    change: int = 0
+
+    @property
+    def numbers(self) -> list[int]:
+        return [int(number) for number in self.items.split()]
+
+    @property
+    def substance(self) -> object:
+        """What the mark says, whoever gave it. One that says nothing is as good as none."""
+        if self.points is None and not (self.items or self.comment):
+            return None
+        return self.points, self.possible, self.comment, self.digest, self.items, self.adjustment
+
+    def score(self, rubric: Rubric) -> float | None:
+        if not self.items:
+            return self.points
+        return rubric.score(self.numbers, self.adjustment, self.possible)
 
 
 class Stored(NamedTuple):
@@ -51,6 +84,8 @@ class Stored(NamedTuple):
     answers: Mapping[str, WrittenAnswer]
     marks: Mapping[str, StoredMark]
     overrides: Mapping[str, StoredMark]
+    settled: Mapping[str, StoredMark]
+    rubrics: Mapping[str, Rubric]
 
 
 def derive(facts: Facts, stored: Stored, student: Student) -> Grade:
@@ -73,7 +108,8 @@ def derive(facts: Facts, stored: Stored, student: Student) -> Grade:
     written_possible = round(sum(grade.possible for grade in written), 5)
     final_possible = round(manifest.possible + written_possible, 5)
 
-    attention = list(_concerns(stored, questions, written, total, outdated))
+    doubts = tuple(_open_doubts(stored, questions))
+    attention = list(_concerns(stored, questions, written, doubts, total, outdated))
     penalty_points: float | None
     try:
         ids = (name for member in stored.team for name in student_ids(member))
@@ -91,6 +127,7 @@ def derive(facts: Facts, stored: Stored, student: Student) -> Grade:
         student=student,
         team=stored.team,
         submission=stored.id,
+        revision=stored.revision,
         receipt=receipt,
         result=result,
         questions=questions,
@@ -106,6 +143,7 @@ def derive(facts: Facts, stored: Stored, student: Student) -> Grade:
         outdated=outdated,
         waiting=tuple(waiting),
         attention=tuple(attention),
+        doubts=doubts,
     )
 
 
@@ -114,8 +152,10 @@ def student_ids(student: Student) -> list[str]:
     return [name for name in (student.key, student.lms_id, student.sid, student.email) if name]
 
 
-def answer_state(digest: str, mark: StoredMark, possible: float) -> AnswerState:
-    if mark.points is not None:
+def answer_state(
+    digest: str, mark: StoredMark, score: float | None, possible: float
+) -> AnswerState:
+    if score is not None:
         return "marked" if (mark.digest, mark.possible) == (digest, possible) else "changed"
     if digest == BLANK:
         return "blank"
@@ -138,21 +178,31 @@ def _question_grade(question: Question, stored: Stored) -> QuestionGrade:
         possible=possible,
         result=result,
         override=override,
+        comment="" if override else row.comment,
         revision=stored.revision + row.revision,
     )
 
 
 def _written_grade(question: WrittenQuestion, stored: Stored) -> WrittenGrade:
     row = stored.marks.get(question.name, StoredMark())
-    state = answer_state(stored.digests.get(question.name, MISSING), row, question.points)
-    mark = Mark(points=row.points, comment=row.comment, changed=state == "changed")
+    rubric = stored.rubrics[question.name]
+    score = row.score(rubric)
+    state = answer_state(stored.digests.get(question.name, MISSING), row, score, question.points)
+    items = rubric.applied(row.numbers)
+    mark = Mark(
+        points=score,
+        comment=row.comment,
+        changed=state == "changed",
+        items=items,
+        adjustment=row.adjustment if items else 0,
+    )
     return WrittenGrade(
         name=question.name,
-        score=0 if state == "blank" else row.points,
+        score=0 if state == "blank" else score,
         possible=question.points,
         state=state,
         answer=stored.answers.get(question.name),
-        mark=mark if row.points is not None or row.comment else None,
+        mark=mark if score is not None or row.comment else None,
         revision=stored.revision + row.revision,
     )
 
@@ -196,10 +246,20 @@ def _gaps(
         yield "the questions' points have changed since it was scored"
 
 
+def _open_doubts(stored: Stored, questions: Sequence[QuestionGrade]) -> Iterator[Doubt]:
+    looked_at = {grade.name for grade in questions if grade.override}
+    for doubt in stored.result.doubts:
+        seen = stored.settled.get(doubt.reason, StoredMark()).digest
+        settled = seen == doubt_digest(stored.receipt.code, stored.result, doubt)
+        if not settled and looked_at.isdisjoint(doubt.questions):
+            yield doubt
+
+
 def _concerns(
     stored: Stored,
     questions: Sequence[QuestionGrade],
     written: Sequence[WrittenGrade],
+    doubts: Sequence[Doubt],
     total: float | None,
     outdated: bool,
 ) -> Iterator[str]:
@@ -207,8 +267,7 @@ def _concerns(
     if result.total is None and (total is None or any(g.state == "missing" for g in written)):
         what = "Unreadable" if result.status == "unreadable" else "Grader's fault"
         yield f"{what}: {result.cause}"
-    looked_at = {grade.name for grade in questions if grade.override}
-    yield from (doubt.reason for doubt in result.doubts if looked_at.isdisjoint(doubt.questions))
+    yield from (doubt.reason for doubt in doubts)
     if stored.receipt.setback:
         yield f"The earlier grade stands, as a later attempt gave none: {stored.receipt.setback}"
     if outdated:

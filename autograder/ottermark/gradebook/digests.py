@@ -5,7 +5,7 @@ import re
 
 import msgspec
 
-from ottermark.records.result import AnswerPart, QuestionResult, WrittenAnswer
+from ottermark.records.result import AnswerPart, Doubt, QuestionResult, Result, WrittenAnswer
 
 BLANK = "blank"
 MISSING = "missing"
@@ -35,6 +35,12 @@ def autograded_digest(code: str, result: QuestionResult | None) -> str:
     cases = result.cases if result else ()
     seen = [(case.answer, case.outcome) for case in cases]
     return f"{code} {digest(seen) if any(case.answer for case in cases) else code}"
+
+
+def doubt_digest(code: str, result: Result, doubt: Doubt) -> str:
+    """A doubt stays settled while the code and the scores that it is about stay the same."""
+    scores = [(each.name, each.score) for each in result.questions if each.name in doubt.questions]
+    return digest([code, scores])
 
 
 def autograded_changed(before: str, now: str) -> bool:

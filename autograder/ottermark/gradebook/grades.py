@@ -5,8 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ottermark.gradebook.rubrics import RubricItem
 from ottermark.records.late import Penalty
-from ottermark.records.result import QuestionResult, Result, WrittenAnswer
+from ottermark.records.result import Doubt, QuestionResult, Result, WrittenAnswer
 from ottermark.records.student import Student
 
 # "changed" has a mark that was given to another answer. "missing" is an answer that could not be
@@ -35,11 +36,14 @@ class Mark(Struct, frozen=True, kw_only=True):
     """Staff's points with a comment, or an override with its reason. Students read the text.
 
     It has ``changed`` when the answer or the question's points are no longer those that staff saw.
+    ``items`` are the rubric items that were applied. ``points`` has them and ``adjustment`` in it.
     """
 
     points: float | None
     comment: str = ""
     changed: bool = False
+    items: tuple[RubricItem, ...] = ()
+    adjustment: float = 0
 
 
 class QuestionGrade(Struct, frozen=True, kw_only=True):
@@ -50,6 +54,8 @@ class QuestionGrade(Struct, frozen=True, kw_only=True):
     possible: float
     result: QuestionResult | None = None
     override: Mark | None = None
+    # What staff wrote to the student while leaving the automatic score as it is.
+    comment: str = ""
     revision: int = 0
 
     @property
@@ -81,6 +87,8 @@ class Grade(Struct, frozen=True, kw_only=True):
     # Everyone who shares the submission, this student included.
     team: tuple[Student, ...]
     submission: int
+    # It goes up with each regrade.
+    revision: int = 0
     receipt: Receipt
     # The judge's own result. Its written answers are under ``written``.
     result: Result
@@ -99,6 +107,8 @@ class Grade(Struct, frozen=True, kw_only=True):
     outdated: bool = False
     waiting: tuple[str, ...] = ()
     attention: tuple[str, ...] = ()
+    # The judge's doubts that nobody has settled. Their reasons are in ``attention`` too.
+    doubts: tuple[Doubt, ...] = ()
 
     @property
     def notes(self) -> tuple[str, ...]:

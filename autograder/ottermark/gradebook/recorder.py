@@ -14,11 +14,15 @@ from ottermark.gradebook.book import Gradebook
 from ottermark.gradebook.derivation import Facts
 from ottermark.gradebook.digests import written_digest
 from ottermark.gradebook.grades import Grade, Receipt
+from ottermark.gradebook.rubrics import follow_master
+from ottermark.gradebook.work import put_later_attempt, put_work, read_work
 from ottermark.records.late import LatePolicy
 from ottermark.records.manifest import Manifest
 from ottermark.records.result import Result
 from ottermark.records.student import Student
+from ottermark.records.work import Work
 
+_NO_WORK = Work()
 _PUT_FACTS = "REPLACE INTO facts VALUES ('class', ?)"
 
 
@@ -52,7 +56,10 @@ class Recorder(Gradebook):
                         "give this one an output folder of its own with -o."
                     )
                 facts = replace(facts, manifest=manifest, bundle=bundle, unplaced=tuple(unplaced))
-                db.execute(_PUT_FACTS, (_text(facts),))
+                with db:
+                    db.execute("BEGIN IMMEDIATE")
+                    db.execute(_PUT_FACTS, (_text(facts),))
+                    follow_master(db, manifest)
             yield cls(folder, db)
 
     @property
@@ -77,6 +84,10 @@ class Recorder(Gradebook):
         grade = earlier[0]
         if grade.result.status == "fault" or _inputs(grade.receipt) != _inputs(receipt):
             return False
+        # Format 1 kept none of the student's work.
+        query = "SELECT 1 FROM work WHERE submission = ?"
+        if not self._db.execute(query, (grade.submission,)).fetchone():
+            return False
         # Staff may have installed what the student's code was missing.
         failed = grade.result.status == "error" or grade.result.failures
         if failed and receipt.libraries != grade.receipt.libraries:
@@ -88,14 +99,16 @@ class Recorder(Gradebook):
                 self._put_receipt(self._seat(team, earlier, grade), receipt)
         return True
 
-    def save(self, team: Sequence[Student], receipt: Receipt, result: Result) -> None:
+    def save(
+        self, team: Sequence[Student], receipt: Receipt, result: Result, work: Work = _NO_WORK
+    ) -> None:
         """Record a result. One without a score never replaces one that had a score."""
         with self._transaction("IMMEDIATE"):
             earlier = self._earlier(team)
             if result.total is None and len({grade.submission for grade in earlier}) > 1:
                 # Students who had grades of their own are not merged by an attempt that failed.
                 for student in team:
-                    self.save([student], receipt, result)
+                    self.save([student], receipt, result, work)
                 return
             before = next((g for g in earlier if g.receipt.files == receipt.files), None)
             before = before or next(iter(earlier), None)
@@ -104,8 +117,11 @@ class Recorder(Gradebook):
                 receipt = _dated(receipt, team, before.receipt)
                 if _is_worse(result, before.result):
                     self._put_receipt(submission, replace(before.receipt, setback=result.cause))
+                    put_later_attempt(self._db, submission, work)
                     return
+                self._keep_what_staff_saw(submission, receipt, result)
             self._put_result(submission, receipt, result)
+            put_work(self._db, submission, work)
             self._db.executemany(
                 "INSERT OR IGNORE INTO earlier_scores VALUES (?, ?)",
                 [
@@ -152,24 +168,49 @@ class Recorder(Gradebook):
                 (before.submission,),
             )
             submission = cursor.lastrowid or 0
-            db.execute(
-                "INSERT INTO answers SELECT ?, question, digest, answer FROM answers "
-                "WHERE submission = ?",
-                (submission, before.submission),
-            )
-        sources = [grade.submission for grade in (before, *earlier) if grade]
-        db.executemany(
-            "INSERT OR IGNORE INTO marks "
-            "SELECT ?, kind, question, revision, points, possible, comment, digest FROM marks "
-            "WHERE submission = ?",
-            [(submission, source) for source in sources if source != submission],
-        )
+            for table in ("answers", "work", "files"):
+                self._copy(table, before.submission, submission)
+        for source in dict.fromkeys(grade.submission for grade in (before, *earlier) if grade):
+            if source != submission:
+                for table in ("marks", "edits", "earlier_answers"):
+                    self._copy(table, source, submission)
         db.executemany(
             "INSERT INTO students (key, submission, student) VALUES (?1, ?2, ?3) "
             "ON CONFLICT (key) DO UPDATE SET submission = ?2, student = ?3",
             [(student.key, submission, _text(student)) for student in _identified(team, earlier)],
         )
         return submission
+
+    def _copy(self, table: str, source: int, submission: int) -> None:
+        """Give a submission another's rows, where it has none of its own."""
+        names = [row[1] for row in self._db.execute(f"PRAGMA table_info({table})")]
+        columns = ", ".join("?2" if name == "submission" else name for name in names)
+        self._db.execute(
+            f"INSERT OR IGNORE INTO {table} SELECT {columns} FROM {table} WHERE submission = ?1",
+            (source, submission),
+        )
+
+    def _keep_what_staff_saw(self, submission: int, receipt: Receipt, result: Result) -> None:
+        """Keep each marked answer that is about to be replaced, to show what changed."""
+        old = self._load(submission, answers=False)
+        new = {answer.name: written_digest(answer) for answer in result.written}
+        replaced = [
+            (name, mark.digest)
+            for name, mark in old.marks.items()
+            if mark.digest == old.digests.get(name) != new.get(name)
+        ] + [
+            (name, mark.digest)
+            for name, mark in old.overrides.items()
+            if old.receipt.code != receipt.code
+        ]
+        work = read_work(self._db, submission) if replaced else {}
+        self._db.executemany(
+            "INSERT OR IGNORE INTO earlier_answers VALUES (?, ?, ?, ?)",
+            [
+                (submission, name, seen, _text(work[name].parts if name in work else ()))
+                for name, seen in replaced
+            ],
+        )
 
     def _put_receipt(self, submission: int, receipt: Receipt) -> None:
         self._db.execute(

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from ottermark.errors import Unreadable
 from ottermark.gradebook import Receipt, Recorder, digest
-from ottermark.intake import SentFile, limits, read_submission
+from ottermark.intake import SentFile, limits, read_with_work, unread_work
 from ottermark.intake.files import without_clutter
 from ottermark.intake.search import likeliest_first
 from ottermark.lms.downloads import Entry
@@ -21,6 +21,7 @@ from ottermark.outputs.folder import refresh_students
 from ottermark.records.job import Job
 from ottermark.records.result import Result
 from ottermark.records.submission import Submission
+from ottermark.records.work import Work
 
 
 class Runner(Protocol):
@@ -40,6 +41,7 @@ class Batch:
         self._pending: dict[str, tuple[Entry, Receipt]] = {}
         # The engine may draw jobs in a thread of its own, which must not touch the gradebook.
         self._refused: deque[tuple[str, Result]] = deque()
+        self._work: dict[str, Work] = {}
         for entry in entries:
             receipt = replace(
                 template,
@@ -71,7 +73,7 @@ class Batch:
             try:
                 if entry.problem:
                     raise Unreadable(entry.problem)
-                submission = read_submission(entry.files, self._book.manifest)
+                submission, self._work[key] = read_with_work(entry.files, self._book.manifest)
                 self._pending[key] = entry, replace(receipt, code=_code_digest(submission))
             except Exception as error:
                 self._refused.append((key, self._failure(error)))
@@ -93,10 +95,11 @@ class Batch:
     def _save(self, key: str, result: Result) -> str:
         entry, receipt = self._pending.pop(key)
         receipt = replace(receipt, code=receipt.code or receipt.files)
+        work = self._work.pop(key, None) or unread_work(entry.files)
         try:
-            self._book.save(entry.students, receipt, result)
+            self._book.save(entry.students, receipt, result, work)
         except (UnicodeError, MsgspecError) as error:
-            self._book.save(entry.students, receipt, self._failure(error))
+            self._book.save(entry.students, receipt, self._failure(error), Work())
         refresh_students(self._book, [student.key for student in entry.students])
         return key
 

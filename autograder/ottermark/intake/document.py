@@ -18,7 +18,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class SentCell(Struct, frozen=True, kw_only=True):
-    """``saved`` is the cell's own JSON, whose outputs are read only for a written answer."""
+    """``saved`` is the cell's own JSON, whose outputs are read only for an answer."""
 
     kind: CellKind
     source: str

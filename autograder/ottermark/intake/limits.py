@@ -32,3 +32,11 @@ ANSWER_CHARACTERS = 100_000
 OUTPUT_CHARACTERS = 20_000
 ANSWER_IMAGES = 20
 ANSWER_IMAGE_BYTES = 10 * MB
+
+# What the gradebook keeps of one submission: its files, and the plots of its autograded questions.
+KEPT_FILES = 20
+KEPT_BYTES = 20 * MB
+KEPT_IMAGE_BYTES = 3 * MB
+# And of each autograded question.
+KEPT_CODE_CHARACTERS = 20_000
+KEPT_OUTPUT_CHARACTERS = 5_000

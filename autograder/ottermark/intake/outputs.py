@@ -1,4 +1,4 @@
-"""A cell's saved outputs: how it last ran, and what a marker sees of a written answer."""
+"""A cell's saved outputs: how it last ran, and what a marker sees of an answer."""
 
 import base64
 import posixpath
@@ -49,12 +49,17 @@ def last_run(saved: dict[str, Any]) -> Literal["clean", "failed"] | None:
 class AnswerContent:
     """Fills in the cells of one answer, until that answer's allowance is spent."""
 
-    def __init__(self, files: Mapping[str, bytes]) -> None:
+    def __init__(
+        self,
+        files: Mapping[str, bytes],
+        output: int = limits.OUTPUT_CHARACTERS,
+        image_bytes: int = limits.ANSWER_IMAGE_BYTES,
+    ) -> None:
         self._files = files
         self._prose = limits.ANSWER_CHARACTERS
-        self._output = limits.OUTPUT_CHARACTERS
+        self._output = output
         self._images = limits.ANSWER_IMAGES
-        self._image_bytes = limits.ANSWER_IMAGE_BYTES
+        self._image_bytes = image_bytes
 
     def fill(self, cell: Cell, saved: dict[str, Any]) -> Cell:
         source = cell.source
@@ -70,8 +75,8 @@ class AnswerContent:
             attached = map(as_dict, as_dict(saved.get("attachments")).values())
             images += filter(None, map(_image, attached))
             source = _PICTURE.sub(lambda match: self._lift(match, images), source)
-            source, self._prose = _shorten(source, self._prose)
-        text, self._output = _shorten(_COLOUR.sub("", "".join(texts)).rstrip(), self._output)
+            source, self._prose = shorten(source, self._prose)
+        text, self._output = shorten(_COLOUR.sub("", "".join(texts)).rstrip(), self._output)
         kept = tuple(self._affordable(images))
         if len(kept) < len(images):
             text += f"\n[{len(images) - len(kept)} more picture(s) are in the student's file.]"
@@ -126,7 +131,7 @@ def _text(output: dict[str, Any], bundle: dict[str, Any]) -> str:
     return next((form + "\n" for form in forms if form), "")
 
 
-def _shorten(text: str, allowance: int) -> tuple[str, int]:
+def shorten(text: str, allowance: int) -> tuple[str, int]:
     if len(text) <= allowance:
         return text, allowance - len(text)
     return f"{text[:allowance]}\n\n[The rest is in the student's file.]", 0

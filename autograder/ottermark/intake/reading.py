@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
+from msgspec.structs import replace
+
 from ottermark.errors import Unreadable
 from ottermark.intake.alignment import Alignment
 from ottermark.intake.choice import choose
 from ottermark.intake.files import SentFile
 from ottermark.intake.identity import Identity
+from ottermark.intake.keeping import graded_files, kept_cells
 from ottermark.intake.notebooks import notebook_document
 from ottermark.intake.outputs import AnswerContent, last_run, run_count
 from ottermark.intake.places import find_places
@@ -19,6 +22,7 @@ from ottermark.intake.working_folder import WorkingFolder
 from ottermark.intake.written import find_answer
 from ottermark.records.manifest import Manifest
 from ottermark.records.submission import Cell, Place, Submission
+from ottermark.records.work import Cells, Work
 
 _UNTOUCHED = (
     "The file looks like the handout with no answer filled in, so it may be the wrong copy."
@@ -28,11 +32,17 @@ _LEFT_OUT = "A file that the student's code may use was left out; the student's 
 
 def read_submission(files: Sequence[SentFile], manifest: Manifest) -> Submission:
     """The submission in these files. Raises Unreadable, with the cause, if there is none."""
+    return read_with_work(files, manifest)[0]
+
+
+def read_with_work(files: Sequence[SentFile], manifest: Manifest) -> tuple[Submission, Work]:
+    """The submission, and what the gradebook keeps of it for people to look at."""
     with ExitStack() as stack:
         search = Search(manifest, stack)
         search.add(files)
         found, identity, notes = choose(search, manifest)
-        return _assemble(identity, manifest, WorkingFolder(found, manifest), notes)
+        submission, cells = _assemble(identity, manifest, WorkingFolder(found, manifest), notes)
+        return submission, Work(graded_files(found, submission), cells)
 
 
 def submission_from_notebook(
@@ -44,12 +54,12 @@ def submission_from_notebook(
         raise Unreadable(identity.refusal)
     data = json.dumps(notebook, indent=1).encode()
     found = Found(identity.document, SentFile(file_name, len(data), lambda: [data]), (), ())
-    return _assemble(identity, manifest, WorkingFolder(found, manifest), [])
+    return _assemble(identity, manifest, WorkingFolder(found, manifest), [])[0]
 
 
 def _assemble(
     identity: Identity, manifest: Manifest, folder: WorkingFolder, notes: list[str]
-) -> Submission:
+) -> tuple[Submission, Cells]:
     document, files = identity.document, folder.files
     alignment = Alignment(manifest.handout, document.cells)
     remarks = list(identity.remarks(alignment))
@@ -88,12 +98,19 @@ def _assemble(
                 cells[index] = content.fill(cells[index], document.cells[index].saved)
         answering.update(indices)
     kept = [i for i, cell in enumerate(document.cells) if not cell.skipped or i in answering]
-    return Submission(
+    places = find_places(alignment, manifest)
+    own = kept_cells(alignment, places, answers)
+    ends = {
+        question.name: 1 + max([alignment.last_before(question.stop), *answers[question.name]])
+        for question in manifest.written
+        if question.name in answers
+    }
+    submission = Submission(
         file_name=folder.work_name,
         cells=tuple(cells[index] for index in kept),
         places={
             name: Place(bisect_left(kept, place.after), place.inferred)
-            for name, place in find_places(alignment, manifest).items()
+            for name, place in places.items()
         },
         written={
             name: tuple(bisect_left(kept, index) for index in indices)
@@ -103,3 +120,4 @@ def _assemble(
         notes=tuple(notes),
         doubts=tuple(dict.fromkeys(doubt for _, doubt in remarks if doubt)),
     )
+    return submission, replace(own, ends=own.ends | ends)

@@ -52,12 +52,14 @@ class QuestionResult(Struct, frozen=True, kw_only=True):
 
 
 class AnswerPart(Struct, frozen=True, kw_only=True):
-    """One cell of a written answer, with its printed output and its images as data: URLs."""
+    """One cell of an answer, with its printed output and its images as data: URLs."""
 
     kind: Literal["markdown", "code"]
     source: str
     text: str = ""
     images: tuple[str, ...] = ()
+    # Where an autograded question's cell is in the student's file, counted from 1.
+    cell: int = 0
 
 
 class WrittenAnswer(Struct, frozen=True):
