@@ -1,6 +1,6 @@
 from ottermark.auditing.equivalence import differences
 from ottermark.auditing.mutants import mutants
-from ottermark.records.probe import Reading
+from ottermark.auditing.probes.records import Reading
 
 
 def sources(source, lines=(1,)):

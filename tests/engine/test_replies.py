@@ -13,7 +13,7 @@ from ottermark.channel import Channel, Closed, Oversized
 from ottermark.judge import replies
 
 FIELDS = ["kind", "answer", "error", "message", "trail", "outputs", "runs", "printed", "question"]
-KINDS = st.sampled_from(["done", "check", "answer", "tested", "memory"])
+KINDS = st.sampled_from(["done", "checkcalled", "answer", "tested", "outofmemory"])
 DOCUMENTS = st.recursive(
     st.none() | st.integers() | st.floats() | st.text() | KINDS,
     lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(FIELDS), inner),
@@ -30,7 +30,7 @@ NEAR_REPLIES = st.builds(
 @given(st.binary() | NEAR_REPLIES)
 def test_any_bytes_are_a_reply_or_garbled(message):
     with suppress(replies.Garbled):
-        assert isinstance(replies.decode(message), replies.Reply)
+        assert isinstance(replies.decode(message, replies.REPLIES), replies.Reply)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_a_costly_message_is_refused_cheaply(build):
     tracemalloc.start()
     try:
         with pytest.raises(replies.Garbled):
-            replies.decode(message)
+            replies.decode(message, replies.REPLIES)
         assert tracemalloc.get_traced_memory()[1] < 10_000_000
     finally:
         tracemalloc.stop()

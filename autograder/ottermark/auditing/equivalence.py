@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ottermark.auditing.probes.records import Reading
 from ottermark.checks.kinds.values import Array
-from ottermark.records.probe import Reading
 
 Readings = dict[str, Reading]
 

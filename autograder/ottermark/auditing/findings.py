@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 
 from ottermark.auditing.equivalence import Readings, differences
 from ottermark.auditing.exercises import Exercise
+from ottermark.auditing.probes.records import Observation
 from ottermark.auditing.report import Finding, QuestionAudit
 from ottermark.auditing.variants import Attempt, Purpose
-from ottermark.records.probe import Observation
 from ottermark.records.result import QuestionResult
 
 # np.isclose's own absolute tolerance, which most people do not know is there.

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 
 from ottermark.auditing.equivalence import differences
 from ottermark.auditing.exercises import Exercise, find_exercises
+from ottermark.auditing.experiments import Experiments, Run
 from ottermark.auditing.findings import Evidence, passes
 from ottermark.auditing.leaks import find_leaks, given_numbers
+from ottermark.auditing.probes import ROLES
 from ottermark.auditing.report import AssignmentAudit, AuditReport
 from ottermark.auditing.seeds import is_seeded_by_handout, own_seeds, reseeded
-from ottermark.auditing.trials import Run, Trials
 from ottermark.auditing.variants import Attempt, other_attempts, with_other_draws
 from ottermark.building.notebook_file import read_notebook
 from ottermark.building.run import pool_for
@@ -43,7 +44,7 @@ def audit(
     audits = []
     with (
         tempfile.TemporaryDirectory(prefix="ottermark-audit-") as work,
-        pool_for(notebooks) as pool,
+        pool_for(notebooks, ROLES) as pool,
     ):
         from ottermark.building.draft import draft  # Otter loads while the workers warm up.
 
@@ -63,16 +64,16 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
     manifest, solution = draft.manifest, draft.solution
     exercises = find_exercises(draft)
     limits = Limits.of(manifest, manifest.settings.cell_timeout or _STEP_SECONDS)
-    trials = Trials(pool, _rehearsed(draft, pool, limits), limits)
+    experiments = Experiments(pool, _rehearsed(draft, pool, limits), limits)
 
     def under_seed(seed: int, wanted: list[Exercise]) -> Run:
         attempts = [Attempt(exercise, "solution", (), afterwards=True) for exercise in wanted]
         return Run(reseeded(solution, exercises, manifest, seed), attempts, seed)
 
-    trials.record_arguments(solution, (name for each in exercises for name in each.answers))
+    experiments.record_arguments(solution, (name for each in exercises for name in each.answers))
     own = {exercise: Attempt(exercise, "solution", exercise.cells) for exercise in exercises}
     clock = time.monotonic()
-    seen, first_rerun = trials.observe(
+    seen, first_rerun = experiments.observe(
         [Run(solution, list(own.values())), under_seed(1, exercises)]
     )
     seconds_per_run = time.monotonic() - clock
@@ -92,7 +93,7 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
     attempts += [with_other_draws(e, seed) for e in redrawn for seed in range(1, draws + 1)]
     runs = [Run(solution, attempts[core :: pool.size]) for core in range(pool.size)]
     runs += [under_seed(seed, varying) for seed in range(2, seeds + 1)]
-    results = trials.observe(runs)
+    results = experiments.observe(runs)
     tried = {attempt: each for result in results[: pool.size] for attempt, each in result.items()}
     seen |= {attempt: tried[attempt] for attempt in attempts}
     reruns = [pair for result in (first_rerun, *results[pool.size :]) for pair in result.items()]

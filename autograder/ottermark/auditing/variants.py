@@ -47,7 +47,7 @@ def with_other_draws(exercise: Exercise, seed: int) -> Attempt:
 
 def _meddling(function: str, arguments: str) -> Cell:
     """A cell that hands the notebook's names to one of the worker's own functions."""
-    source = "from ottermark.worker import readings as _audit\n"
+    source = "from ottermark.auditing.probes import readings as _audit\n"
     source += f"_audit.{function}(globals(), {arguments})"
     return Cell(label="the audit", kind="code", source=source)
 

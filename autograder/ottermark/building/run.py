@@ -16,6 +16,7 @@ from ottermark.building.notebook_file import NotAMaster, code_of, read_notebook
 from ottermark.building.placing import put_in_place, require_ours
 from ottermark.course import Paths, find_masters
 from ottermark.disk import require_writable
+from ottermark.engine.plan import Roles
 from ottermark.engine.pool import Pool
 from ottermark.errors import OttermarkError, sentence
 from ottermark.libraries.imports import to_preload
@@ -72,7 +73,7 @@ def build(
     return [built[path.stem] for path in paths]
 
 
-def pool_for(notebooks: dict[Path, dict[str, Any]]) -> Pool:
+def pool_for(notebooks: dict[Path, dict[str, Any]], roles: Roles | None = None) -> Pool:
     """Workers for these masters, confined as students will be wherever the machine can."""
     preload = [
         module
@@ -80,7 +81,7 @@ def pool_for(notebooks: dict[Path, dict[str, Any]]) -> Pool:
         for module in to_preload(code_of(each), path.parent)
     ]
     network = any(read_settings(find_course(path), path.stem).network for path in notebooks)
-    return Pool(preload=dict.fromkeys(preload), confinement="best", network=network)
+    return Pool(preload=dict.fromkeys(preload), confinement="best", network=network, roles=roles)
 
 
 class _Run:

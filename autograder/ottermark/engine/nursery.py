@@ -12,6 +12,7 @@ import socket
 import sys
 from contextlib import suppress
 from pathlib import Path
+from pkgutil import resolve_name
 
 import msgspec
 
@@ -56,14 +57,14 @@ def _serve(control: socket.socket, plan: Plan, confinement: Confinement) -> bool
     elsewhere.install()
     from ottermark.judge import service
     from ottermark.judge.session import Bench
-    from ottermark.worker.child import Child
     from ottermark.worker.warming import warm_shell
 
+    carry_out, child = resolve_name(plan.roles.judge), resolve_name(plan.roles.worker)
     shell = warm_shell(plan.preload)
     sys.dont_write_bytecode = True
 
     def work(judge: Channel, progress: int, samples: int) -> None:
-        Child(shell, judge, progress, samples).serve()
+        child(shell, judge, progress, samples).serve()
 
     def start_judge(client: socket.socket) -> None:
         judge_end, forker_end = socket.socketpair()
@@ -71,7 +72,7 @@ def _serve(control: socket.socket, plan: Plan, confinement: Confinement) -> bool
         def judge() -> None:
             limit_memory(_JUDGE_MEMORY_MB)
             bench = Bench(forker.Forker(judge_end), Path(plan.scratch), client.fileno())
-            service.serve(Channel(client), bench)
+            service.serve(Channel(client), bench, carry_out)
 
         with client, judge_end, forker_end:
             forker.fork(

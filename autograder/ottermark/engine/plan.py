@@ -7,8 +7,16 @@ from msgspec import Struct
 GOODBYE = b"."
 
 
+class Roles(Struct, frozen=True):
+    """The function that carries out an order in a judge, and the class that serves in a worker."""
+
+    judge: str = "ottermark.judge.runs:grade"
+    worker: str = "ottermark.worker.child:Child"
+
+
 class Plan(Struct, frozen=True, kw_only=True):
     preload: list[str]
+    roles: Roles
     confinement: Literal["required", "best", "off"]
     network: bool
     # The machine is made afresh for one submission, as on Gradescope.

@@ -15,7 +15,7 @@ import msgspec
 
 from ottermark.bundle import read_manifest
 from ottermark.channel import Channel, Closed
-from ottermark.engine.plan import GOODBYE, Greeting, Plan
+from ottermark.engine.plan import GOODBYE, Greeting, Plan, Roles
 from ottermark.errors import OttermarkError
 from ottermark.records.job import Order, Report
 from ottermark.records.result import Result
@@ -58,6 +58,7 @@ class Pool:
         alone: bool = False,
         private: Iterable[Path] = (),
         leftovers: Iterable[Path] = (),
+        roles: Roles | None = None,
     ) -> None:
         self.size = size or available_cores()
         self._idle: list[Channel] = []
@@ -68,6 +69,7 @@ class Pool:
         scratch.chmod(0o711)
         plan = Plan(
             preload=list(preload),
+            roles=roles or Roles(),
             confinement=confinement,
             network=network,
             alone=alone,

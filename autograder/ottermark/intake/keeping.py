@@ -9,7 +9,7 @@ from ottermark.errors import Unreadable
 from ottermark.intake import limits
 from ottermark.intake.alignment import Alignment
 from ottermark.intake.files import SentFile, without_clutter
-from ottermark.intake.outputs import AnswerContent, shorten
+from ottermark.intake.saved import AnswerContent, shorten
 from ottermark.intake.search import Found, likeliest_first
 from ottermark.records.result import AnswerPart
 from ottermark.records.submission import Cell, Place, Submission

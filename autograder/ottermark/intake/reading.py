@@ -15,8 +15,8 @@ from ottermark.intake.files import SentFile
 from ottermark.intake.identity import Identity
 from ottermark.intake.keeping import graded_files, kept_cells
 from ottermark.intake.notebooks import notebook_document
-from ottermark.intake.outputs import AnswerContent, last_run, run_count
 from ottermark.intake.places import find_places
+from ottermark.intake.saved import AnswerContent, last_run, run_count
 from ottermark.intake.search import Found, Search
 from ottermark.intake.working_folder import WorkingFolder
 from ottermark.intake.written import find_answer

@@ -6,7 +6,6 @@ from typing import Any
 import msgspec
 
 from ottermark.records.job import Output
-from ottermark.records.probe import Reading
 
 MAX_BYTES = 40 << 20
 # Each list, mapping and item costs some 100 bytes once decoded, however few it took to send.
@@ -17,7 +16,7 @@ class Garbled(Exception):
     """The worker sent something that is not a reply."""
 
 
-class _Reply(msgspec.Struct, frozen=True, tag_field="kind", tag=str.lower):
+class Reply(msgspec.Struct, frozen=True, tag_field="kind", tag=str.lower):
     pass
 
 
@@ -28,20 +27,20 @@ class CellError(msgspec.Struct, frozen=True):
     unfinished: bool = False
 
 
-class Done(_Reply, frozen=True):
+class Done(Reply, frozen=True):
     outputs: list[Output] = []
     error: CellError | None = None
     # Each path that was missing, with the file of the working folder that was read instead.
     read_instead: dict[str, str] = {}
 
 
-class Check(_Reply, frozen=True):
+class CheckCalled(Reply, frozen=True):
     """The running cell has called ``grader.check``."""
 
     question: str
 
 
-class Answer(_Reply, frozen=True):
+class Answer(Reply, frozen=True):
     answer: dict[str, Any]
 
 
@@ -68,41 +67,29 @@ class Seen(msgspec.Struct, frozen=True):
     imported: dict[str, str] = {}  # The modules whose functions it called in place of Python's.
 
 
-class Tested(_Reply, frozen=True):
+class Tested(Reply, frozen=True):
     runs: list[Run]
     seen: list[Seen] = []
     unfinished: list[int] = []  # The claims that raised an error.
 
 
-class Memory(_Reply, frozen=True):
+class OutOfMemory(Reply, frozen=True):
     pass
 
 
-class Interrupted(_Reply, frozen=True):
+class Interrupted(Reply, frozen=True):
     pass
 
 
-class Read(_Reply, frozen=True):
-    readings: dict[str, Reading]
-    drew_random_numbers: bool
+REPLIES = Done | CheckCalled | Answer | Tested | OutOfMemory | Interrupted
 
 
-class Recorded(_Reply, frozen=True):
-    arguments: str
-
-
-class Lost(_Reply, frozen=True):
-    """The audit's copy of the worker has died."""
-
-
-Reply = Done | Check | Answer | Tested | Memory | Interrupted | Read | Recorded | Lost
-
-
-def decode(message: bytes) -> Reply:
+def decode(message: bytes, kinds: Any) -> Reply:
+    """``kinds`` is the union of the replies that may come."""
     if len(message) > MAX_ITEMS and sum(map(message.count, (b",", b"[", b"{"))) > MAX_ITEMS:
         raise Garbled
     try:
-        reply: Reply = msgspec.convert(json.loads(message), Reply)
+        reply: Reply = msgspec.convert(json.loads(message), kinds)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise Garbled from error
     return reply

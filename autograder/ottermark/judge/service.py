@@ -1,6 +1,7 @@
 """A judge's process: orders in, reports out."""
 
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -8,16 +9,16 @@ from pathlib import Path
 import msgspec
 
 from ottermark.channel import Channel, Closed
-from ottermark.judge import runs
 from ottermark.judge.assignment import Assignment
-from ottermark.judge.probing import Probing
 from ottermark.judge.session import Bench
 from ottermark.records.job import Order, Report
 from ottermark.records.result import Result
 from ottermark.worker.forker import Abandoned
 
+Judge = Callable[[Assignment, Order, Bench], Report]
 
-def serve(client: Channel, bench: Bench) -> None:
+
+def serve(client: Channel, bench: Bench, judge: Judge) -> None:
     """Judge orders until the client has gone."""
     orders = (msgspec.msgpack.decode(message, type=Order) for message in iter(client.receive, b""))
     with suppress(Closed, Abandoned):
@@ -25,14 +26,12 @@ def serve(client: Channel, bench: Bench) -> None:
             assignment = Assignment(Path(bundle))
             with assignment.in_use():
                 for order in same_bundle:
-                    client.send(_report(assignment, order, bench))
+                    client.send(_report(assignment, order, bench, judge))
 
 
-def _report(assignment: Assignment, order: Order, bench: Bench) -> bytes:
+def _report(assignment: Assignment, order: Order, bench: Bench, judge: Judge) -> bytes:
     try:
-        if order.probe is not None:
-            return msgspec.msgpack.encode(Probing(assignment, order, bench).run())
-        return msgspec.msgpack.encode(runs.grade(assignment, order, bench))
+        return msgspec.msgpack.encode(judge(assignment, order, bench))
     except Exception as error:
         cause = f"The grader failed: {error}"
         result = Result.fault(assignment.manifest.possible, cause, traceback.format_exc())

@@ -38,6 +38,8 @@ class Bench:
 
 
 class Session:
+    REPLIES: Any = replies.REPLIES
+
     def __init__(
         self,
         bench: Bench,
@@ -130,12 +132,13 @@ class Session:
         self._stays.forget()
         try:
             self._channel.send(json.dumps({"op": op, **fields}).encode(), self._wait_to_send)
-            reply = replies.decode(self._channel.receive(self._wait, replies.MAX_BYTES))
+            message = self._channel.receive(self._wait, replies.MAX_BYTES)
+            reply = replies.decode(message, self.REPLIES)
         except Closed:
             raise self._death() from None
         except (Oversized, replies.Garbled):
             self.garbled()
-        if isinstance(reply, replies.Memory):
+        if isinstance(reply, replies.OutOfMemory):
             raise Stopped("error", out_of_memory(self._memory_mb))
         return reply
 
@@ -161,7 +164,7 @@ class Session:
 
         try:
             os.kill(self._worker, INTERRUPT)
-            reply = replies.decode(self._channel.receive(wait, replies.MAX_BYTES))
+            reply = replies.decode(self._channel.receive(wait, replies.MAX_BYTES), self.REPLIES)
         except (Closed, Oversized, replies.Garbled, ProcessLookupError):
             return False
         return isinstance(reply, replies.Interrupted) and self._watch.comes_to_rest()

@@ -19,7 +19,7 @@ from ottermark.judge.assignment import Assignment
 from ottermark.judge.budget import Budget, Overran, Stopped
 from ottermark.judge.causes import FailedCell, with_advice
 from ottermark.judge.findings import Findings
-from ottermark.judge.replies import CellError, Check, Done, tidy
+from ottermark.judge.replies import CellError, CheckCalled, Done, tidy
 from ottermark.judge.session import Bench, Session
 from ottermark.judge.watch import Crowded
 from ottermark.records.job import Order
@@ -172,7 +172,7 @@ class Steps:
             reply = self._session.run_cell(
                 cell, config, index=index + 1, stop=stop, show=show, last=last
             )
-            while isinstance(reply, Check):
+            while isinstance(reply, CheckCalled):
                 on_check(reply.question)
                 reply = self._session.exchange("resume")
             if not isinstance(reply, Done):

@@ -7,7 +7,7 @@ from ottermark.records.job import Output
 from ottermark.records.manifest import Manifest
 from ottermark.records.result import AnswerPart, WrittenAnswer
 from ottermark.records.submission import Cell, Submission
-from ottermark.worker.outputs import MAX_DISPLAYED, MAX_TEXT
+from ottermark.worker.displayed import MAX_DISPLAYED, MAX_TEXT
 
 
 def written_answers(

@@ -5,7 +5,6 @@ from typing import Literal
 from msgspec import Struct
 
 from ottermark.records.manifest import Manifest
-from ottermark.records.probe import Observed, Probe
 from ottermark.records.result import Failure, Result
 from ottermark.records.submission import Submission
 
@@ -58,7 +57,8 @@ class Order(Struct, frozen=True, kw_only=True):
     job: Job
     bundle: str
     limits: Limits
-    probe: Probe | None = None
+    # What the audit asks of its own judge. The answer is the report's ``observed``.
+    probe: bytes = b""
     # The limits for a run without anything hidden, if the student is to be shown one.
     public: Limits | None = None
     # A file in which the judge keeps the report so far, in case it never finishes.
@@ -94,4 +94,4 @@ class Report(Struct, frozen=True, kw_only=True):
     credits: dict[str, tuple[float, ...]] = {}
     # From a rehearsal, what belongs in the ``forms`` of each case, by case name.
     forms: dict[str, tuple[tuple[str, str], ...]] = {}
-    observed: Observed | None = None
+    observed: bytes = b""

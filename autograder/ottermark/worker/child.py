@@ -11,10 +11,9 @@ from typing import Any
 from ottermark.channel import Channel
 from ottermark.checks.wire.answering import Answerer
 from ottermark.checks.wire.unfinished import met_a_placeholder
-from ottermark.worker import arguments, readings, snapshots, surroundings
-from ottermark.worker.confinement.base import limit_memory
+from ottermark.worker import surroundings
+from ottermark.worker.displayed import Displayed
 from ottermark.worker.elsewhere import Elsewhere
-from ottermark.worker.outputs import Outputs
 from ottermark.worker.plain.running import TestFile, run_examples
 from ottermark.worker.shell import Shell, describe
 from ottermark.worker.whereabouts import Interrupted, Whereabouts
@@ -70,7 +69,7 @@ class Child:
             self._whereabouts.forget()
             if os.getpid() != self._pid:  # The student's code forked, and this is the copy.
                 os._exit(0)
-            self.send(reply or {"kind": "memory"})
+            self.send(reply or {"kind": "outofmemory"})
 
     def send(self, reply: dict[str, Any]) -> None:
         self._channel.send(dumps(reply).encode())
@@ -78,8 +77,8 @@ class Child:
     def _check(self, question: str) -> None:
         here = os.getpid() == self._pid and threading.current_thread() is threading.main_thread()
         if self._in_cell and here:
-            outputs, self._shell.outputs, self._in_cell = self._shell.outputs, Outputs(), False
-            self.send({"kind": "check", "question": question[:200]})
+            outputs, self._shell.outputs, self._in_cell = self._shell.outputs, Displayed(), False
+            self.send({"kind": "checkcalled", "question": question[:200]})
             self.serve()
             self._shell.outputs, self._in_cell = outputs, True
 
@@ -109,7 +108,7 @@ class Child:
                 self._namespace[seed_variable] = seed
         # Cells follow within one tick of the disk's clock, by which Python notices a new module.
         sys.path_importer_cache.pop(self._work, None)
-        outputs = self._shell.outputs = Outputs(wanted=show)
+        outputs = self._shell.outputs = Displayed(wanted=show)
         self._in_cell = True
         error = self._shell.run(
             source, (label, first_line), index=index, count=count, stop=stop, progress=self._note
@@ -117,7 +116,7 @@ class Child:
         self._in_cell = False
         if last:
             self._shell.close_figures()
-        self._shell.outputs = Outputs()
+        self._shell.outputs = Displayed()
         # Whatever filled the memory is still there. NumPy's refusal of one array is a subclass.
         if error is not None and type(error) in (MemoryError, Interrupted):
             raise error
@@ -147,25 +146,3 @@ class Child:
 
     def _function(self, source: str, question: str) -> dict[str, Any]:
         return self._test_file.run(source, question, self._namespace, self._shell.explain)
-
-    def _snapshot(self, seconds: float, memory_mb: int) -> dict[str, Any]:
-        def serve_as_copy(channel: Channel) -> None:
-            limit_memory(memory_mb)  # A copy that takes too much must not cost the original.
-            self._channel, self._pid = channel, os.getpid()
-            self._random_state = readings.random_state(self._namespace)
-            self.send({"kind": "done"})
-            self.serve()
-
-        return snapshots.relay(self._channel, seconds, serve_as_copy)
-
-    def _read(self, names: list[str], arguments: str) -> dict[str, Any]:
-        parts = readings.read(self._namespace, names, arguments)
-        drew = readings.random_state(self._namespace) != self._random_state
-        return {"kind": "read", "readings": parts, "drew_random_numbers": drew}
-
-    def _record(self, names: list[str]) -> dict[str, Any]:
-        self._recorder = arguments.Recorder(names)
-        return {"kind": "done"}
-
-    def _recorded(self) -> dict[str, Any]:
-        return {"kind": "recorded", "arguments": self._recorder.finish(self._namespace)}

@@ -24,7 +24,7 @@ from IPython.utils.text import SList
 from traitlets.config import Config
 
 from ottermark.worker import colab, elsewhere
-from ottermark.worker.outputs import Outputs
+from ottermark.worker.displayed import Displayed
 from ottermark.worker.surroundings import refuse_prompt
 
 # Libraries such as numba and joblib know a notebook's code by this start of its file's name.
@@ -108,7 +108,7 @@ class _Publisher(DisplayPublisher):
 class Shell(InteractiveShell):
     """Runs cells as a kernel would, and reports errors instead of printing them."""
 
-    outputs = Outputs()
+    outputs = Displayed()
     source = ""
     _reloading = _starts_loops = False
     _statements: list[ast.stmt] | None = None

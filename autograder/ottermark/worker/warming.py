@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from ottermark.worker import surroundings
-from ottermark.worker.outputs import Stream
+from ottermark.worker.displayed import Stream
 from ottermark.worker.shell import Shell
 
 

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from itertools import starmap
 from pathlib import Path
 
+from msgspec import msgpack
+
 from ottermark.auditing.exercises import Exercise
+from ottermark.auditing.probes.records import Observation, Observed, Probe, Variant
 from ottermark.auditing.variants import Attempt
 from ottermark.engine.pool import Pool
 from ottermark.errors import OttermarkError
 from ottermark.records.job import Job, Limits, Order
-from ottermark.records.probe import Observation, Observed, Probe, Variant
 from ottermark.records.submission import Submission
 
 # A mutant may loop for ever, so it gets little more time than the solution took.
@@ -28,7 +30,7 @@ class Run:
     seed: int = 0
 
 
-class Trials:
+class Experiments:
     def __init__(self, pool: Pool, root: Path, limits: Limits) -> None:
         self._pool, self._root, self._limits = pool, root, limits
         self._arguments = ""
@@ -78,14 +80,14 @@ class Trials:
                 job=Job(key=str(key), submission=run.solution, seed=run.seed),
                 bundle=str(self._root),
                 limits=self._limits,
-                probe=probe,
+                probe=msgpack.encode(probe),
             )
             for key, (run, probe) in enumerate(probes)
         )
         reports = {int(order.job.key): report for order, report in self._pool.run(orders)}
         observed = []
         for _, report in sorted(reports.items()):
-            if report.observed is None:
+            if not report.observed:
                 raise OttermarkError(report.result.cause)
-            observed.append(report.observed)
+            observed.append(msgpack.decode(report.observed, type=Observed))
         return observed

@@ -11,7 +11,7 @@ from typing import Any
 
 from ottermark.channel import Channel, Closed
 
-_OUT_OF_MEMORY = b'{"kind": "memory"}'
+_OUT_OF_MEMORY = b'{"kind": "outofmemory"}'
 # The limit is on the processor's time. One that sleeps is ended after this many limits.
 _PATIENCE = 30
 

@@ -4,16 +4,31 @@ import itertools
 import time
 from typing import Any
 
-from ottermark.judge import replies, scoring
+from msgspec import msgpack
+
+from ottermark.auditing.probes.records import Observation, Observed, Probe, Reading, Variant
+from ottermark.judge import replies, runs, scoring
 from ottermark.judge.assignment import Assignment
 from ottermark.judge.budget import Budget, Stopped
 from ottermark.judge.session import Bench, Session
 from ottermark.records.job import Order, Report
-from ottermark.records.probe import Observation, Observed, Probe, Variant
 from ottermark.records.result import QuestionResult, Result
 from ottermark.records.submission import Cell
 
 _MOST_RESTARTS = 10
+
+
+class _Read(replies.Reply, frozen=True, tag="read"):
+    readings: dict[str, Reading]
+    drew_random_numbers: bool
+
+
+class _Recorded(replies.Reply, frozen=True, tag="recorded"):
+    arguments: str
+
+
+class _Lost(replies.Reply, frozen=True, tag="lost"):
+    """The copy of the worker has died."""
 
 
 class _CopyLost(Stopped):
@@ -21,16 +36,24 @@ class _CopyLost(Stopped):
 
 
 class _Session(Session):
+    REPLIES = replies.REPLIES | _Read | _Recorded | _Lost
+
     def exchange(self, op: str, **fields: Any) -> replies.Reply:
         reply = super().exchange(op, **fields)
-        if isinstance(reply, replies.Lost):
+        if isinstance(reply, _Lost):
             raise _CopyLost("timeout", "was stopped")
         return reply
 
 
-class Probing:
+def judge(assignment: Assignment, order: Order, bench: Bench) -> Report:
+    if not order.probe:
+        return runs.grade(assignment, order, bench)
+    return _Probing(assignment, order, bench).run()
+
+
+class _Probing:
     def __init__(self, assignment: Assignment, order: Order, bench: Bench) -> None:
-        probe = order.probe or Probe()
+        probe = msgpack.decode(order.probe, type=Probe)
         self._assignment, self._order, self._probe, self._bench = assignment, order, probe, bench
         self._manifest = assignment.manifest
         self._cells = order.job.submission.cells
@@ -49,7 +72,8 @@ class Probing:
                 except Stopped:  # A variant took the worker with it. The others are still wanted.
                     continue
             observed = Observed(observations=self._observations, arguments=arguments)
-            return Report(result=Result(status="ok", total=0, possible=0), observed=observed)
+            result = Result(status="ok", total=0, possible=0)
+            return Report(result=result, observed=msgpack.encode(observed))
         raise RuntimeError("The solution could not be run to its end.")
 
     def _run_solution(self) -> str:
@@ -63,7 +87,7 @@ class Probing:
                 self._run_cells(self._cells[position : position + 1])
         if not self._probe.record:
             return ""
-        return self._session.request(replies.Recorded, "recorded").arguments
+        return self._session.request(_Recorded, "recorded").arguments
 
     def _try(self, variant: Variant) -> None:
         seen: dict[str, Any] = {}
@@ -76,7 +100,7 @@ class Probing:
             seen["result"] = self._check(variant)
             with self._budget.step():
                 read = self._session.request(
-                    replies.Read, "read", names=variant.names, arguments=self._probe.arguments
+                    _Read, "read", names=variant.names, arguments=self._probe.arguments
                 )
             seen.update(readings=read.readings, drew_random_numbers=read.drew_random_numbers)
             self._session.request(replies.Done, "discard")
@@ -95,7 +119,7 @@ class Probing:
                     reply = self._session.run_cell(
                         cell, self._manifest.otter, index=next(self._serial)
                     )
-                    while isinstance(reply, replies.Check):
+                    while isinstance(reply, replies.CheckCalled):
                         reply = self._session.exchange("resume")
                 if isinstance(reply, replies.Done) and reply.error:
                     errors.append(reply.error.message)

@@ -46,7 +46,7 @@ class Calls(NamedTuple):
     unreached: list[int]
 
 
-class Recorder:
+class Listener:
     """Notes the arguments of some calls to the named functions, as the solution runs."""
 
     def __init__(self, names: list[str]) -> None:

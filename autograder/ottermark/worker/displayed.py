@@ -8,7 +8,7 @@ MAX_TEXT = 50_000
 MAX_DISPLAYED = 4_000_000
 
 
-class Outputs:
+class Displayed:
     """One cell's outputs in the notebook format, within the limits above."""
 
     def __init__(self, wanted: bool = False) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ottermark.auditing.probes.arguments import Calls, call, unpack
 from ottermark.checks.kinds import show, translated
 from ottermark.checks.kinds.plots.figures import axes_of
 from ottermark.checks.kinds.plots.panels import Plot
@@ -17,7 +18,6 @@ from ottermark.checks.kinds.remote import Remote
 from ottermark.checks.kinds.values import Array, Record, as_items, as_numbers, is_table
 from ottermark.checks.wire.link import as_data
 from ottermark.worker import surroundings
-from ottermark.worker.arguments import Calls, call, unpack
 
 _SAMPLE = 400
 _MOST_COLUMNS = 10
