@@ -1,8 +1,13 @@
 """Writes small masters and submissions, and runs the command on them."""
 
+import base64
+import io
 import json
+import re
 import subprocess
 import sys
+import zipfile
+import zlib
 from pathlib import Path
 from textwrap import dedent
 
@@ -91,6 +96,16 @@ def edited(notebook, target, replacements=None, *, edit=None):
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_text(json.dumps(document), encoding="utf-8")
     return target
+
+
+def handed_out(handout):
+    """The bytes of all that students get, with the files that the first cell carries unpacked."""
+    paths = (path for path in handout.parent.rglob("*") if path.is_file())
+    files = {path.relative_to(handout.parent).as_posix(): path.read_bytes() for path in paths}
+    (packed,) = re.findall(rb"ottermark-checks:([\w+/=]+)", files[handout.name])
+    files[handout.name] = files[handout.name].replace(packed, b"")
+    with zipfile.ZipFile(io.BytesIO(zlib.decompress(base64.b64decode(packed)))) as archive:
+        return files | {f"packed/{name}": archive.read(name) for name in archive.namelist()}
 
 
 def run_command(*arguments, module="ottermark", **options):

@@ -8,7 +8,7 @@ import nbformat
 import pytest
 
 import ottermark
-from masters import PREAMBLE, code, config, edited, markdown, question, scores, write_course
+from masters import handed_out, PREAMBLE, code, config, edited, markdown, question, scores, write_course
 from stock_otter import otter_results, our_results, outcome
 
 SOLUTIONS = """
@@ -110,11 +110,11 @@ def test_the_build_counts_the_points(course):
 
 def test_the_handout_gives_nothing_away(course):
     _, built = course
-    files = contents(built.handout.parent)
+    files = handed_out(built.handout)
     for name, content in files.items():
         for secret in (b"SECRET", b"71.25", b"x**2", b"x * x", b"loadtxt", b"solutions.rows"):
             assert secret not in content, name
-    own = {name for name in files if not name.startswith(("ottermark_checks/", "tests/"))}
+    own = {name for name in files if not name.startswith("packed/")}
     assert own == {"hw.ipynb", "data/marks.csv"}
     for cell in nbformat.read(built.handout, 4).cells:
         assert not cell.get("outputs") and cell.get("execution_count") is None

@@ -43,16 +43,16 @@ def shown(tmp_path_factory):
         )
         for name, ok_format in {"doctests": True, "functions": False}.items()
     ]
-    cells = []
+    cells = [f"{DRAW}\nn = 1", *(f"{line}\ngrader.check('q1')" for line in TRIES)]
+    cells += ["grader.check_all()", "draw()", "grader.export(pdf=False, run_tests=True)"]
+    outputs = []
     for each in built:
-        start = f"{DRAW}\nimport os, otter\nn = 1\nos.chdir({str(each.handout.parent)!r})\n"
-        start += f"grader = otter.Notebook({each.handout.name!r})"
-        cells += [start, *(f"{line}\ngrader.check('q1')" for line in TRIES), "grader.check_all()"]
-        cells += ["draw()", "grader.export(pdf=False, run_tests=True)"]
-    notebook = nbformat.v4.new_notebook(cells=[masters.code(cell) for cell in cells])
-    NotebookClient(notebook, kernel_name="python3").execute()
-    outputs = [cell.outputs for cell in notebook.cells]
-    return [(each.handout.parent, outputs[7 * n + 1 : 7 * n + 7]) for n, each in enumerate(built)]
+        notebook = nbformat.read(each.handout, 4)
+        notebook.cells[1:] = map(masters.code, cells)
+        nbformat.write(notebook, each.handout)
+        NotebookClient(notebook, resources={"metadata": {"path": each.handout.parent}}).execute()
+        outputs.append((each.handout.parent, [cell.outputs for cell in notebook.cells[2:]]))
+    return outputs
 
 
 @pytest.mark.parametrize("format_", [0, 1])

@@ -13,7 +13,7 @@ import nbformat
 import pytest
 
 import ottermark
-from masters import edited, scores
+from masters import edited, handed_out, scores
 from ottermark.bundle import open_bundle
 from stock_otter import otter_results, our_results, outcome
 
@@ -188,11 +188,12 @@ def test_a_master_holds_no_outputs(name):
 
 def test_a_handout_holds_no_hidden_check_or_model_answer(built):
     secrets = [*hidden_checks(built), *staff_prose(cells_of(MASTERS[built.name]))]
-    for_students = [path for path in built.handout.parent.rglob("*") if path.is_file()]
-    for_staff = [built.solution, *(zipfile.Path(built.bundle) / "tests").iterdir()]
+    for_students = handed_out(built.handout).values()
+    tests = (zipfile.Path(built.bundle) / "tests").iterdir()
+    for_staff = [path.read_bytes() for path in (built.solution, *tests)]
 
     def found_in(files):
-        text = words("\n".join(path.read_text(encoding="utf-8") for path in files))
+        text = words(b"\n".join(files).decode())
         return [secret for secret in secrets if words(secret) in text]
 
     assert found_in(for_staff) == secrets != []

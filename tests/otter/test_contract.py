@@ -32,7 +32,8 @@ def test_only_the_adapter_imports_otter():
         for path in package.rglob("*.py")
         if "otter" in packages_in(path.read_text(encoding="utf-8"))
     ]
-    assert importers == ["otter_adapter.py"]
+    # The other one is packed into handouts, and runs only on students' machines.
+    assert sorted(importers) == ["grader.py", "otter_adapter.py"]
     loaded = "import sys, ottermark.grading, ottermark.engine; sys.exit('otter' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", loaded], check=False).returncode == 0
 

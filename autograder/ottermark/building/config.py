@@ -51,8 +51,13 @@ class Config:
                 "bundle: no PDF is uploaded to Gradescope. Mark written answers with "
                 "'ottermark mark'."
             )
-        # Neither of these can read tests from the notebook's own file.
-        assignment.tests.files |= bool(assignment.tests.url_prefix) or assignment.runs_on == "colab"
+        self.on_lite = assignment.runs_on == "jupyterlite" or bool(assignment.tests.url_prefix)
+        # Whether our own first cell makes `grader`. It carries the tests, so they need no folder.
+        self.has_first_cell = bool(assignment.init_cell) and not self.on_lite
+        if self.has_first_cell:
+            assignment.tests.files = False
+        elif assignment.tests.url_prefix or assignment.runs_on == "colab":
+            assignment.tests.files = True
         exports = [layer.get("export_cell") for layer in layers]
         if assignment.export_cell and not any(isinstance(e, dict) and "pdf" in e for e in exports):
             # Nothing reads the PDF, and without LaTeX a student's export would fail over it.

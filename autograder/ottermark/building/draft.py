@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ottermark.building import environment, slips
+from ottermark.building import environment, first_cell, slips
 from ottermark.building.config import Config, files_below
 from ottermark.building.freezing import freeze
 from ottermark.building.master import Master, read_master
@@ -67,6 +67,11 @@ def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Dra
 
     cases = [case for question in views.questions for case in question.cases]
     checks = [case.source for case in cases if case.kind == "expect"]
+    if checks and config.on_lite:
+        raise master.marked("assignment config")[0].error(
+            "`expect` checks are not supported on JupyterLite. Remove 'runs_on: jupyterlite' and "
+            "'url_prefix', or use only plain Otter tests."
+        )
     preamble = preamble_of(master, checks) if checks else ""
     copy_files(config.bundled, root / FILES)
     if "solutions" in imports.packages_in(preamble):
@@ -108,6 +113,7 @@ def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Dra
     notes = (
         *(slip for slip in found if isinstance(slip, str)),
         *config.notes,
+        *first_cell.notes(config),
         *environment.notes(needed, config.requirements, perhaps),
     )
     return Draft(master, config, views, root, manifest, solution, blank, notes)

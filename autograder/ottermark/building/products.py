@@ -4,13 +4,14 @@ import json
 import math
 import sys
 import zipfile
+from copy import deepcopy
 from pathlib import Path
 
 import msgspec
 import nbformat
 from msgspec.structs import replace
 
-from ottermark.building import environment, otter_tests
+from ottermark.building import environment, first_cell, otter_tests
 from ottermark.building.config import files_below
 from ottermark.building.draft import Draft, copy_files, with_forms
 from ottermark.building.worked_solution import worked_solution
@@ -33,12 +34,16 @@ def write_products(draft: Draft, solved: Report, folder: Path) -> None:
     doctests = draft.config.assignment.tests.ok_format
     manifest = with_forms(draft.manifest, solved)
     public = otter_tests.for_handout(manifest, doctests=doctests)
-    views = {"student": draft.views.handout, "solution": worked_solution(draft, solved)}
+    views = {"student": deepcopy(draft.views.handout), "solution": worked_solution(draft, solved)}
+    config, carried = draft.config, first_cell.carried_data(draft.config)
+    beside = {name: path for name, path in config.handed_out.items() if name not in carried}
     for name, notebook in views.items():
         (folder / name).mkdir(parents=True)
-        copy_files(draft.config.handed_out | _runtime(draft), folder / name)
+        copy_files(beside if config.has_first_cell else beside | _runtime(draft), folder / name)
         otter = draft.views.otter.write_tests(public, folder / name / "tests", for_bundle=False)
         notebook.metadata["otter"] = otter
+        if config.has_first_cell:
+            first_cell.fill(notebook, config, _runtime(draft))
         text = nbformat.v4.writes(nbformat.from_dict(notebook))
         (folder / name / f"{draft.manifest.name}.ipynb").write_text(text + "\n", encoding="utf-8")
     every = otter_tests.for_bundle(manifest, solved.credits, doctests=doctests)
@@ -50,11 +55,7 @@ def _runtime(draft: Draft) -> dict[str, Path]:
     """The vocabulary's own code, which lets stock Otter run an ``expect`` check."""
     if all(case.kind != "expect" for each in draft.manifest.questions for case in each.cases):
         return {}
-    checks = _PACKAGE / "checks"
-    return {
-        f"{otter_tests.RUNTIME}/{path.relative_to(checks).as_posix()}": path
-        for path in sorted(checks.rglob("*.py"))
-    }
+    return first_cell.package_files("checks", otter_tests.RUNTIME)
 
 
 def _write_bundle(draft: Draft, solved: Report, path: Path) -> None:

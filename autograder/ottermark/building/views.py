@@ -11,8 +11,10 @@ from msgspec.structs import replace
 from nbformat import NotebookNode
 
 from ottermark import otter_adapter
+from ottermark.building import first_cell
 from ottermark.building.config import Config
 from ottermark.building.master import Master, MasterCell
+from ottermark.building.titles import titles
 from ottermark.errors import OttermarkError
 from ottermark.records.manifest import HandoutCell, Question, WrittenQuestion
 
@@ -32,6 +34,13 @@ class Views:
         self.handout, self.solution = self.otter.handout, self.otter.solution
         self.origins = self._take_origins(self.solution)
         self.handout_origins = self._take_origins(self.handout)
+        code = [cell.source for cell in self.handout.cells if cell.cell_type == "code"]
+        self.edition = _digest([cell.question for cell in master.marked("begin question")], code)
+        if config.has_first_cell:
+            for view, origins in (self.handout, self.handout_origins), (self.solution, self.origins):
+                first_cell.take_over(view, master.name, config)
+                del origins[len(view.cells) :]
+        self._titles = titles(master)
         self.case_cells: dict[str, MasterCell] = {}
         self._leave_form_checks_unpaid()
         try:
@@ -48,12 +57,6 @@ class Views:
             )
             for cell in self.handout.cells
         )
-
-    @property
-    def edition(self) -> str:
-        code = [cell.source for cell in self.handout.cells if cell.cell_type == "code"]
-        names = [cell.question for cell in self._master.marked("begin question")]
-        return _digest(names, code)
 
     @staticmethod
     def index_of(label: str) -> int:
@@ -96,7 +99,8 @@ class Views:
                 case = replace(case, kind="expect", source=otter_adapter.split_test(cell.source)[1])
             self.case_cells[case.name] = cell
             cases.append(case)
-        return replace(question, cases=tuple(cases), place=self._place(question.name))
+        place, title = self._place(question.name), self._titles.get(question.name, "")
+        return replace(question, cases=tuple(cases), place=place, title=title)
 
     def _points_error(self, error: Exception) -> OttermarkError:
         for cell in self._master.marked("begin question"):
@@ -127,6 +131,7 @@ class Views:
             first, stop = self._span(start)
             yield WrittenQuestion(
                 name=start.question,
+                title=self._titles.get(start.question, ""),
                 points=points,
                 prompt="\n\n".join(
                     _as_markdown(cell) for cell in cells if cell.block == "question"

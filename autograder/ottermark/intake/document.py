@@ -11,6 +11,10 @@ from ottermark.errors import Unreadable
 from ottermark.intake import limits
 from ottermark.records.manifest import CellKind
 
+# In a handout's first cell, this starts the text in which its checks are packed.
+PACKED = "ottermark-checks:"
+
+_PACKED = re.compile(f"{PACKED}[A-Za-z0-9+/=]+")
 _CHECK = re.compile(r"""(?:grader|\(\))\.check\(\s*(?:question\s*=\s*)?["']([^"'\n]{1,200})["']""")
 _OTTER_SETUP = re.compile(r"""otter\.Notebook\(\s*["']([^"'\n]{1,200})\.ipynb["']""")
 _COMMENT = re.compile(r"#.*")
@@ -71,7 +75,12 @@ def decode(data: bytes) -> str:
 
 
 def tidy(text: str) -> str:
-    """The text with plain line ends, and without the lone surrogates that UTF-8 cannot hold."""
+    """The text with plain line ends, and without the lone surrogates that UTF-8 cannot hold.
+
+    A handout's packed checks are left out too, since grading has no use for them.
+    """
+    if PACKED in text:
+        text = _PACKED.sub(PACKED, text)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

@@ -39,6 +39,8 @@ class Question(Struct, frozen=True, kw_only=True):
     cases: tuple[Case, ...]
     all_or_nothing: bool = False
     place: int | None = None
+    # What the handout calls it, in Markdown, such as "Question 3: the median".
+    title: str = ""
 
     @property
     def possible(self) -> float:
@@ -65,6 +67,7 @@ class WrittenQuestion(Struct, frozen=True, kw_only=True):
     rubric: str
     start: int
     stop: int
+    title: str = ""
 
 
 class HandoutCell(Struct, frozen=True, kw_only=True):
@@ -133,6 +136,13 @@ class Manifest(Struct, frozen=True, kw_only=True):
     @property
     def has_hidden(self) -> bool:
         return any(question.has_hidden for question in self.questions)
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """Every question's title by its name, in the handout's order. The name may stand in."""
+        ends = [(each.place or 0, each.name, each.title) for each in self.questions]
+        ends += [(each.stop, each.name, each.title) for each in self.written]
+        return {name: title or name for _, name, title in sorted(ends, key=lambda end: end[0])}
 
     def public_part(self) -> "Manifest":
         """The assignment without its hidden checks and the files that only they use."""

@@ -51,6 +51,7 @@ def stand_in_for_otter(check: Callable[[str], None]) -> Any:
     """Provide the module ``otter``, whose import alone would cost more than most submissions."""
 
     class Notebook:
+        _grading_mode = True
         __init__ = export = check_all = to_pdf = add_plugin_files = run_plugin = _do_nothing
 
         def check(self, question: str, global_env: Any = None) -> None:

@@ -1,0 +1,128 @@
+"""A student in real JupyterLab, from the handout through checks and export to the grade."""
+
+import csv
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+from playwright.sync_api import expect
+
+import ottermark
+from browsers import chromium
+from masters import PREAMBLE, build_course, config, markdown, question
+
+CELLS = [
+    config(export_cell={"run_tests": False}),
+    PREAMBLE,
+    question(
+        "die",
+        "p = 1 / 6 # SOLUTION",
+        "expect(p).probability()",
+        "# HIDDEN\nexpect(p).close_to(solutions.FIVE)",
+        points=3,
+    ),
+    question("why", [markdown("By symmetry.")], manual=True),
+]
+# Autosave would hide an export that does not save, and the rest would reach for the internet.
+SETTINGS = {
+    "@jupyterlab/docmanager-extension/plugin": {"autosave": False},
+    "@jupyterlab/apputils-extension/notification": {"fetchNews": "false"},
+    "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
+}
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """The student's folder and a page of JupyterLab on it, where Ottermark cannot be imported."""
+    home, own = tmp_path / "home", tmp_path / "jupyter"
+    home.mkdir()
+    for name, settings in SETTINGS.items():
+        (path := own / "lab" / "user-settings" / f"{name}.jupyterlab-settings").parent.mkdir(
+            parents=True
+        )
+        path.write_text(json.dumps(settings))
+    (own / "ottermark.py").write_text("raise ModuleNotFoundError('ottermark')")
+    token = secrets.token_hex(16)
+    places = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
+    options = "--no-browser --allow-root --ip=127.0.0.1 --port=0 --expose-app-in-browser"
+    options += " --LabApp.extension_manager=readonly --LabApp.news_url=None"
+    options += " --LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"
+    with chromium() as browser:
+        server = subprocess.Popen(
+            [sys.executable, "-m", "jupyterlab", *options.split()],
+            cwd=home,
+            env=os.environ
+            | dict.fromkeys((*places, "PYTHONPATH"), str(own))
+            | {"JUPYTER_TOKEN": token},
+        )
+        try:
+            while not (started := [p for p in own.glob("jpserver-*.json") if p.stat().st_size]):
+                assert server.poll() is None
+                time.sleep(0.2)
+            page = browser.new_page(viewport={"width": 1200, "height": 1100})
+            page.set_default_timeout(120_000)
+            page.goto(f"{json.loads(started[0].read_text())['url']}lab?token={token}")
+            page.locator(".jp-Launcher").wait_for()
+            yield home, page
+        finally:
+            server.terminate()
+            server.wait()
+
+
+def command(page, name, **arguments):
+    page.evaluate("async ([n, a]) => { await jupyterapp.commands.execute(n, a) }", [name, arguments])
+
+
+def type_over(page, old, new):
+    cell = page.locator(".jp-Cell", has_text=old)
+    if cell.locator(".jp-MarkdownOutput").is_visible():
+        cell.locator(".jp-MarkdownOutput").dblclick()
+    cell.locator(".cm-content").click()
+    page.keyboard.press("Control+a")
+    page.keyboard.insert_text(new)
+
+
+def export(page, name):
+    """Run every cell without saving, and download the zip by its link."""
+    command(page, "notebook:run-all-cells")
+    expect(page.locator(".jp-OutputArea-output", has_text=f"Exporting {name}")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="here").click()
+    return download.value
+
+
+def test_a_duplicated_an_unsaved_and_a_renamed_notebook_hand_in_the_work(lab, tmp_path):
+    home, page = lab
+    built = build_course(tmp_path, *CELLS, solutions="FIVE = 1 / 6")
+    for name in ("hw.ipynb", "hw-Copy1.ipynb"):
+        shutil.copy(built.handout, home / name)
+    command(page, "docmanager:open", path="hw-Copy1.ipynb")
+    page.wait_for_function(
+        "jupyterapp.shell.currentWidget.sessionContext?.session?.kernel?.status == 'idle'"
+    )
+    assert page.locator(".jp-CodeCell").first.bounding_box()["height"] < 100
+
+    type_over(page, "p = ...", "p = 0.5")
+    type_over(page, "Type your answer here", "My first thought.")
+    export(page, "hw-Copy1.ipynb").save_as(tmp_path / "class" / "duplicate.zip")
+    expect(page.get_by_text("die: passes the checks so far")).to_be_visible()
+
+    # The kernel goes on under the old name, and a backup holds all that it has run.
+    shutil.copy(home / "hw-Copy1.ipynb", home / "backup.ipynb")
+    page.evaluate("jupyterapp.shell.currentWidget.context.rename('my work.ipynb')")
+    type_over(page, "p = 0.5", "p = 1 / 6")
+    type_over(page, "My first thought.", "My second thought.")
+    export(page, "my work.ipynb").save_as(tmp_path / "class" / "renamed.zip")
+    page.screenshot(path=tmp_path / "lab.png")
+
+    ottermark.grade(built.bundle, tmp_path / "class", graded := tmp_path / "graded")
+    with (graded / "grades.csv").open(encoding="utf-8-sig") as file:
+        rows = {row["student"]: (row["status"], row["die"]) for row in csv.DictReader(file)}
+    assert rows == {"duplicate": ("ok", "0"), "renamed": ("ok", "3")}
+    for key, answer in {"duplicate": "My first thought.", "renamed": "My second thought."}.items():
+        assert answer in (graded / "students" / key / "results.json").read_text()
