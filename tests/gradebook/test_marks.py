@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from ottermark.errors import OttermarkError
-from ottermark.gradebook import Comment, Conflict, Gradebook
+from ottermark.gradebook import Conflict, Gradebook
 from ottermark.records.result import AnswerPart
 from results import UNREADABLE, mark, override, question, result, save
 
@@ -93,14 +93,6 @@ def test_an_override_needs_a_reason_and_a_real_question(book):
         override(book, "a", "q1", 1, " ")
     with pytest.raises(OttermarkError, match="no autograded question why"):
         book.set_override("a", "why", 1, "A reason.", revision=1)
-
-
-def test_comments_are_offered_again_by_use(book):
-    for key, points, text in [("a", 1, "Vague."), ("b", 5, "Clear."), ("c", 5, "Clear.")]:
-        save(book, key, result())
-        mark(book, key, points, text)
-    override(book, "a", "q1", 1)
-    assert book.comments("why") == [Comment("Clear.", 5, 2), Comment("Vague.", 1, 1)]
 
 
 def test_the_queue_has_one_item_for_each_submission(book):

@@ -4,35 +4,15 @@ import pytest
 from msgspec.structs import replace
 
 from graded_classes import MANIFEST, UNREADABLE, record, result, student
-from ottermark.gradebook import Gradebook
-from ottermark.marking.access import Access
+from marking_page import grade
 from ottermark.marking.anonymity import handle_of
-from ottermark.marking.app import create_app
-from ottermark.marking.refresher import Refresher
 
 FIRST = handle_of(1)
 
 
-@pytest.fixture
-def access():
-    return Access()
-
-
-@pytest.fixture
-def client(tmp_path, access):
-    client = create_app(tmp_path, access, Refresher(tmp_path)).test_client()
-    client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {access.token}"
-    return client
-
-
-def put(client, place, points, comment="", revision=1):
-    form = {"points": points, "comment": comment, "revision": revision}
+def put(client, place, points, comment="", revision=1, **more):
+    form = {"points": points, "comment": comment, "revision": revision, **more}
     return client.put(f"/api{place}", json=form)
-
-
-def grade(folder):
-    with Gradebook.open(folder) as book:
-        return book.grade(1)
 
 
 def walk(client, question):
@@ -43,14 +23,15 @@ def walk(client, question):
     return [place.rpartition("/")[2] for place in places]
 
 
-@pytest.mark.parametrize("authorization", ["", "Bearer ", "Bearer null", "Bearer é"])
-def test_no_view_answers_without_the_token(tmp_path, client, authorization):
+@pytest.mark.parametrize("token", ["", "null", "é"])
+def test_no_view_answers_without_the_token(tmp_path, client, token):
     record(tmp_path, [result()])
-    client.environ_base["HTTP_AUTHORIZATION"] = authorization
+    client.environ_base["HTTP_X_TOKEN"] = token
     rules = [rule for rule in client.application.url_map.iter_rules() if "." in rule.endpoint]
     assert len(rules) > 8
     for rule in rules:
         path = rule.rule.replace("<question>", "why").replace("<handle>", FIRST)
+        path = re.sub("<.*?>", "1", path)
         method = "PUT" if "PUT" in rule.methods else "GET"
         assert client.open(path, method=method).status_code == 403
 
@@ -101,14 +82,6 @@ def test_each_question_has_its_own_order_and_skips_blanks(tmp_path, client):
     assert first != [handle for handle in walk(client, "how") if handle in by_name]
 
 
-def test_a_comment_keeps_its_number_when_another_overtakes_it(tmp_path, client):
-    record(tmp_path, [result()] * 3)
-    for number, comment in enumerate(["Too vague.", "Well put.", "Well put."], 1):
-        put(client, f"/written/why/{handle_of(number)}", "1", comment)
-        html = client.get(f"/api/written/why/{FIRST}").json["html"]
-    assert re.findall(r'data-comment="([^"]*)"', html) == ["Too vague.", "Well put."]
-
-
 def test_emptying_the_points_takes_the_mark_away_and_is_no_zero(tmp_path, client):
     record(tmp_path, [result()])
     revision = put(client, f"/written/why/{FIRST}", "2").json["revision"]
@@ -124,22 +97,23 @@ def test_a_mark_for_an_answer_that_was_replaced_meanwhile_is_refused(tmp_path, c
     assert grade(tmp_path).written[0].mark is None
 
 
-def test_an_override_needs_both_parts_and_can_be_undone(tmp_path, client):
+def test_an_override_needs_a_reason_which_goes_when_it_does(tmp_path, client):
     record(tmp_path, [result()])
     place = f"/scores/{FIRST}/mean"
     assert "needs a reason" in put(client, place, "1").json["error"]
-    assert "needs points" in put(client, place, "", "Copied.").json["error"]
     assert put(client, place, "0,5", "Copied.").json["parts"] == {"score": "0.5", "total": "2.5"}
     put(client, place, "", "Copied.", revision=2)
-    assert grade(tmp_path).total == 4
+    assert (grade(tmp_path).total, grade(tmp_path).questions[0].comment) == (4, "")
+    put(client, place, "", "Neat.", revision=3)
+    assert (grade(tmp_path).total, grade(tmp_path).questions[0].comment) == (4, "Neat.")
 
 
-def test_a_student_is_found_without_accents_or_case(tmp_path, client):
-    record(
-        tmp_path, {(replace(student(1), name="Étudiant 001"),): result(), (student(2),): result()}
-    )
-    html = client.get("/api/find?text=001,+etudiant").json["html"]
-    assert re.findall(r"<bdi>(.*)</bdi>", html) == ["Étudiant 001"]
+@pytest.mark.parametrize("text", ["001, letudiant", "l'etudiant", "L’ÉTUDIANT", "lʼetudiant"])
+def test_a_student_is_found_whatever_the_accents_case_and_apostrophes(tmp_path, client, text):
+    named = replace(student(1), name="L’Étudiant 001")
+    record(tmp_path, {(named,): result(), (student(2),): result()})
+    html = client.get("/api/find", query_string={"text": text}).json["html"]
+    assert re.findall(r"<bdi>(.*)</bdi>", html) == ["L’Étudiant 001"]
 
 
 @pytest.mark.parametrize(
@@ -163,6 +137,6 @@ def test_an_assignment_with_only_one_kind_of_question_can_be_settled(tmp_path, c
     assert "The file is empty." in client.get("/api/").json["html"]
     place = client.get(f"/api/scores/{FIRST}/").json["place"]
     for _ in range(2 if absent == "written" else 1):
-        put(client, place, "2", "Sent again by email.")
-        place = client.get(f"/api{place}/next").json["place"]
+        put(client, place.partition("?")[0], "2", "Sent again by email.")
+        place = client.get(f"/api{place.partition('?')[0]}/next").json["place"]
     assert grade(tmp_path).final == grade(tmp_path).final_possible

@@ -15,6 +15,7 @@ import pytest
 
 from graded_classes import record, result
 from ottermark.errors import OttermarkError
+from ottermark.marking.access import Access
 from ottermark.marking.anonymity import handle_of
 from ottermark.marking.server import serve
 
@@ -32,7 +33,7 @@ def marking(folder):
                 request = Request(
                     f"{address}api/written/why/{handle_of(submission)}",
                     json.dumps({"points": points, "comment": comment, "revision": 1}).encode(),
-                    {"Authorization": f"Bearer {token}"},
+                    {"X-Token": token},
                     method="PUT",
                 )
                 build_opener(ProxyHandler({})).open(request).close()
@@ -55,7 +56,12 @@ def test_the_files_follow_the_marks_while_it_runs_and_when_it_stops(tmp_path):
         assert [connection.laddr.ip for connection in listening] == ["127.0.0.1"]
         save(1, "1,5", "Nearly there.")
         for _ in range(600):
-            if feedback.exists() and "Nearly there." in feedback.read_text(encoding="utf-8"):
+            text = feedback.read_text(encoding="utf-8") if feedback.exists() else ""
+            if (
+                "Nearly there." in text
+                and (tmp_path / "grades.csv").exists()
+                and finals(tmp_path)[0]
+            ):
                 break
             time.sleep(0.1)
         assert finals(tmp_path) == ["5.5", ""]
@@ -80,7 +86,7 @@ def test_files_that_cannot_be_written_are_an_error_and_not_left_stale_in_silence
 
 def test_a_folder_without_a_gradebook_is_refused(tmp_path):
     with pytest.raises(OttermarkError, match="holds no gradebook"):
-        serve(tmp_path, 0, print)
+        serve(tmp_path, 0, print, Access())
 
 
 def test_a_port_in_use_is_refused(tmp_path):
@@ -89,4 +95,4 @@ def test_a_port_in_use_is_refused(tmp_path):
         socket.create_server(("127.0.0.1", 0)) as taken,
         pytest.raises(OttermarkError, match="Port"),
     ):
-        serve(tmp_path, taken.getsockname()[1], print)
+        serve(tmp_path, taken.getsockname()[1], print, Access())

@@ -2,7 +2,9 @@ import re
 
 import pytest
 
-from ottermark.outputs.markup import LONGEST_TEXT, render_markdown
+from ottermark.judge.written import written_answers
+from ottermark.outputs.markup import LONGEST_TEXT, render_answer, render_markdown
+from sent_work import MANIFEST, cell, read, worked
 
 PIXEL = "data:image/png;base64,iVBORw0KGgo="
 
@@ -28,7 +30,7 @@ def tags(html):
 )
 def test_mathematics_is_typeset_however_it_is_delimited(source):
     html = render_markdown(source)
-    assert "<mfrac><mrow><mi>a</mi></mrow><mrow><mi>b</mi></mrow></mfrac>" in html
+    assert "<mfrac><mi>a</mi><mi>b</mi></mfrac>" in html
     assert not re.search(r"[$\\&]|<li>", html)
 
 
@@ -58,8 +60,47 @@ def test_raw_html_stays_text_in_prose_and_in_formulas():
 
 def test_a_formula_cannot_style_the_page_or_link_out():
     html = render_markdown(r"$\style{position:fixed}{x} \href{javascript:go()}{y} \class{tag}{z}$")
+    assert tags(html) == {"p", "span", "code"}
+    html = render_markdown(r"$\color{white} x \hspace{-9em} y \eqref{a}$")
     assert "<mi>x</mi>" in html
-    assert not re.search("style=|href=|tag", html)
+    assert not re.search("style=|href=|-9", html)
+
+
+@pytest.mark.parametrize(
+    ("latex", "shown"),
+    [
+        (r"\binom85 p^5", '<mfrac linethickness="0"><mn>8</mn><mn>5</mn></mfrac>'),
+        (r"\frac12 x", "<mfrac><mn>1</mn><mn>2</mn></mfrac><mi>x</mi>"),
+        (r"x = 2 \tag{1}", '<mn>2</mn></mtd><mtd class="right half"><mtext>(1)</mtext>'),
+        (r"a \\ b", "</mtr><mtr>"),
+        (r"\begin{pmatrix} a \end{pmatrix} \\ b", "</mtr><mtr>"),
+        (r"\begin{array}{c|c} a & b \end{array}", 'class="rule-right"'),
+        (r"\unheardof{x}", r"<code>\unheardof{x}</code>"),
+    ],
+)
+def test_a_formula_is_what_jupyter_shows_or_else_its_source(latex, shown):
+    assert shown in render_markdown(f"$${latex}$$")
+
+
+def test_an_equation_gets_no_number_of_ours():
+    assert "(1)" not in render_markdown("\\begin{align}\nx &= 2\n\\end{align}")
+
+
+def test_the_stars_of_arithmetic_are_kept():
+    html = render_markdown("a*b*c and x**2 + (y)**2, but *this* and **that**")
+    assert html == "<p>a*b*c and x**2 + (y)**2, but <em>this</em> and <strong>that</strong></p>\n"
+
+
+def test_pasted_pictures_stay_where_they_were_pasted():
+    attachments = {name: {"image/png": name[0] * 4} for name in ("A.png", "B b.png", "C.png")}
+    source = (
+        "one ![](attachment:B%20b.png) two ![](attachment:gone) three ![](attachment:A.png) end"
+    )
+    pasted = cell(source, "markdown", "answer3", attachments=attachments)
+    submission = read(worked(answer3=[pasted]))
+    (part,) = written_answers(MANIFEST, submission, {})[0].parts
+    order = re.findall(r"one|two|three|end|[ABC]{4}|\(picture\)", render_answer(part))
+    assert order == ["one", "BBBB", "two", "(picture)", "three", "AAAA", "end", "CCCC"]
 
 
 def test_only_pictures_held_in_the_text_are_shown():

@@ -1,5 +1,6 @@
 """``ottermark mark``."""
 
+import getpass
 from pathlib import Path
 
 import click
@@ -14,23 +15,35 @@ import click
     metavar="PORT",
     help="Serve on this port instead of a free one.",
 )
+@click.option(
+    "--url",
+    default="",
+    metavar="ADDRESS",
+    help="The page's address behind a proxy, such as JupyterHub's. It needs --port.",
+)
+@click.option("--name", help="Your name in the history of marks. The default is your user name.")
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
-def command(graded: Path, port: int, no_browser: bool) -> None:
+def command(graded: Path, port: int, url: str, name: str | None, no_browser: bool) -> None:
     """Mark written answers and override scores in your browser.
 
-    GRADED is the folder that `ottermark grade` wrote. The page is served to this computer only.
-    Each mark is saved as you type it, and grades.csv, the feedback and the report follow.
+    GRADED is the folder that `ottermark grade` wrote. The page is served to this computer only,
+    and others reach it through a proxy or a forwarded port, each with a link that you make on it.
+    grades.csv, the feedback and the report follow each mark.
 
     \b
     Example:
       ottermark mark graded
     """
+    from ottermark.marking.access import Access
     from ottermark.marking.server import serve
+
+    if url and not port:
+        raise click.UsageError("--url needs --port, the port to which the proxy forwards.")
 
     def ready(address: str, one_visit: str) -> None:
         click.echo(f"Marking {graded} at {address}\nPress Ctrl+C when you have finished.")
         if not no_browser:
             click.launch(one_visit)
 
-    serve(graded, port, ready)
+    serve(graded, port, ready, Access(name or getpass.getuser(), url))
     click.echo(f"\nThe marks are saved, and the files in {graded} are up to date.")

@@ -1,6 +1,6 @@
 """The gradebook: raw results and staff's marks in SQLite, and the grades derived from them."""
 
-from ottermark.gradebook.book import Comment, Conflict, Gradebook, QueueItem
+from ottermark.gradebook.book import Conflict, Gradebook, QueueItem
 from ottermark.gradebook.database import FILE_NAME
 from ottermark.gradebook.derivation import student_ids
 from ottermark.gradebook.desk import Desk
@@ -19,7 +19,6 @@ from ottermark.gradebook.rubrics import Rubric, RubricItem
 __all__ = [
     "FILE_NAME",
     "AnswerState",
-    "Comment",
     "Conflict",
     "Desk",
     "Grade",

@@ -40,12 +40,6 @@ class QueueItem(NamedTuple):
     mark: StoredMark
 
 
-class Comment(NamedTuple):
-    text: str
-    points: float | None
-    uses: int
-
-
 class Gradebook:
     """The gradebook of an output folder. Opening is cheap: give each thread its own.
 
@@ -58,6 +52,8 @@ class Gradebook:
         self.folder = folder
         self._db = connection
         self._facts = self._read_facts()
+        # The number in the history of the last change that was made through this object.
+        self.last_change = 0
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -152,16 +148,6 @@ class Gradebook:
             queue.append(QueueItem(submission, key, state, score, mark))
         return queue
 
-    def comments(self, question: str, limit: int = 50) -> list[Comment]:
-        """The comments given so far on a written question, the most used first."""
-        rows = self._db.execute(
-            "SELECT comment, points, count(*) FROM marks "
-            "WHERE kind = 'mark' AND question = ? AND comment != '' "
-            "GROUP BY comment, points ORDER BY count(*) DESC, min(rowid) LIMIT ?",
-            (question, limit),
-        )
-        return [Comment(*row) for row in rows]
-
     def set_mark(
         self,
         student: str | int,
@@ -212,10 +198,10 @@ class Gradebook:
             return self.grade(student)
 
     @contextmanager
-    def writing_outputs(self) -> Iterator[None]:
+    def writing_outputs(self, files: Literal["grades", "outputs"] = "outputs") -> Iterator[None]:
         """Take turns, so that `mark` and `grade` never put older files over newer ones."""
         busy = f"Another process has long been writing the files in {self.folder}: try again."
-        with database.locked(self.folder, ".outputs.lock", wait=120, busy=busy):
+        with database.locked(self.folder, f".{files}.lock", wait=120, busy=busy):
             self._facts = self._read_facts()
             yield
 
@@ -232,7 +218,8 @@ class Gradebook:
     def _changing(self, marker: str, action: Action, undoes: int | None = None) -> Iterator[Change]:
         with self._transaction("IMMEDIATE"):
             self._facts = self._read_facts()
-            yield Change(self._db, marker, action, undoes)
+            yield (change := Change(self._db, marker, action, undoes))
+        self.last_change = change.id
 
     def _write(
         self,

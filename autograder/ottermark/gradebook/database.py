@@ -6,9 +6,17 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ottermark.errors import OttermarkError
+from ottermark.gradebook.mounts import is_local
 from ottermark.gradebook.schema import APPLICATION_ID, FORMAT, bring_up_to_date
 
 FILE_NAME = "gradebook.sqlite"
+
+_LOCK_FAILURES = (
+    sqlite3.SQLITE_IOERR_LOCK,
+    sqlite3.SQLITE_IOERR_RDLOCK,
+    sqlite3.SQLITE_IOERR_SHMLOCK,
+    sqlite3.SQLITE_IOERR_SHMMAP,
+)
 
 
 def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
@@ -28,8 +36,6 @@ def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
             if not tables:
                 if not create:
                     raise missing
-                # With a write-ahead log, marking and grading do not block each other's reads.
-                connection.execute("PRAGMA journal_mode = WAL")
             elif application != APPLICATION_ID:
                 raise OttermarkError(f"{path} is another program's database, not a gradebook.")
             elif version > FORMAT:
@@ -37,12 +43,30 @@ def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
                     f"{path} has format {version}, but this Ottermark reads format {FORMAT}: "
                     "upgrade Ottermark."
                 )
+            if not is_local(folder.absolute()):
+                _use_rollback_journal(connection, path)
+            elif not tables:
+                # With a write-ahead log, marking and grading do not block each other's reads.
+                connection.execute("PRAGMA journal_mode = WAL")
             if version < FORMAT:
                 bring_up_to_date(connection)
         except BaseException:
             connection.close()
             raise
     return connection
+
+
+def _use_rollback_journal(connection: sqlite3.Connection, path: Path) -> None:
+    """A write-ahead log rests on shared memory, which two machines do not have."""
+    try:
+        connection.execute("PRAGMA journal_mode = DELETE")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            raise
+        raise OttermarkError(
+            f"{path} is open elsewhere in a way that is not safe on a network folder: stop the "
+            "other `ottermark` command, and try again."
+        ) from error
 
 
 @contextmanager
@@ -73,6 +97,11 @@ def explained(folder: Path) -> Iterator[None]:
         if code in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
             raise OttermarkError(
                 f"{path} is damaged ({error}): restore it from a backup, or use another folder."
+            ) from error
+        if getattr(error, "sqlite_errorcode", 0) in _LOCK_FAILURES:
+            raise OttermarkError(
+                f"{folder} is on a file system that cannot lock files, so marks could be lost "
+                "there: move the folder to a local disk, or have it mounted with locking."
             ) from error
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
             raise OttermarkError(

@@ -10,10 +10,10 @@ from ottermark.errors import OttermarkError
 from ottermark.gradebook import history
 from ottermark.gradebook.book import Conflict, Gradebook
 from ottermark.gradebook.derivation import Kind, StoredMark
-from ottermark.gradebook.digests import doubt_digest
+from ottermark.gradebook.digests import digest, doubt_digest
 from ottermark.gradebook.grades import Grade
 from ottermark.gradebook.history import Entry
-from ottermark.gradebook.rubrics import RubricItem
+from ottermark.gradebook.rubrics import RubricItem, read_rubrics
 from ottermark.gradebook.team import Team
 from ottermark.records.result import AnswerPart
 
@@ -27,6 +27,20 @@ class Desk(Gradebook):
     @property
     def team(self) -> Team:
         return Team(self._db, self._transaction)
+
+    def versions(self) -> dict[int, object]:
+        """For each submission, a value that differs whenever its grade may."""
+        with self._transaction():
+            self._facts = self._read_facts()
+            shared = digest([self._facts, read_rubrics(self._db)])
+            rows = self._db.execute(
+                """
+                SELECT id, revision, receipt, group_concat(student),
+                    (SELECT total(revision) FROM marks WHERE marks.submission = id)
+                FROM submissions JOIN students ON students.submission = id GROUP BY id
+                """
+            )
+            return {row[0]: (shared, hash(row)) for row in rows}
 
     def add_item(self, question: str, points: float, text: str, marker: str) -> RubricItem:
         """Add a rubric item. If the first one adds no points, the rubric is one of deductions."""
@@ -140,6 +154,16 @@ class Desk(Gradebook):
         with self._transaction():
             ids = history.latest(self._db, limit, before, submission, question)
             return [history.entry(self._db, each) for each in ids]
+
+    def settling(self, submission: int) -> Entry | None:
+        """The step that settled this submission, while any of its marks stand."""
+        with self._transaction():
+            row = self._db.execute(
+                "SELECT id FROM marks JOIN changes ON id = change "
+                "WHERE submission = ? AND action = 'settle'",
+                (submission,),
+            ).fetchone()
+            return history.entry(self._db, row[0]) if row else None
 
     def last_step(self, marker: str) -> Entry | None:
         """This marker's latest change that is neither an undoing nor undone."""

@@ -65,6 +65,7 @@ class AnswerContent:
         source = cell.source
         texts: list[str] = []
         images: list[str] = []
+        pasted: list[str] = []
         for output in map(as_dict, as_list(saved.get("outputs"))):
             bundle = as_dict(output.get("data")) or output
             if image := _image(bundle):
@@ -72,17 +73,25 @@ class AnswerContent:
             else:
                 texts.append(_text(output, bundle))
         if cell.kind == "markdown":
-            attached = map(as_dict, as_dict(saved.get("attachments")).values())
-            images += filter(None, map(_image, attached))
-            source = _PICTURE.sub(lambda match: self._lift(match, images), source)
+            attachments = as_dict(saved.get("attachments")).items()
+            attached = {name: _image(as_dict(bundle)) for name, bundle in attachments}
+            images += filter(None, attached.values())
+            source = _PICTURE.sub(lambda match: self._lift(match, attached, images, pasted), source)
             source, self._prose = shorten(source, self._prose)
         text, self._output = shorten(_COLOUR.sub("", "".join(texts)).rstrip(), self._output)
         kept = tuple(self._affordable(images))
         if len(kept) < len(images):
             text += f"\n[{len(images) - len(kept)} more picture(s) are in the student's file.]"
-        return replace(cell, source=source, text=text.lstrip("\n"), images=kept)
+        places = tuple(kept.index(image) if image in kept else -1 for image in pasted)
+        return replace(cell, source=source, text=text.lstrip("\n"), images=kept, pasted=places)
 
-    def _lift(self, match: re.Match[str], images: list[str]) -> str:
+    def _lift(
+        self,
+        match: re.Match[str],
+        attached: Mapping[str, str],
+        images: list[str],
+        pasted: list[str],
+    ) -> str:
         """Move a picture out of the Markdown, which cannot show it away from the notebook."""
         address = (match[1] or match[2]).strip()
         path = posixpath.normpath(unquote(address[:1000]))
@@ -93,8 +102,13 @@ class AnswerContent:
             content = self._files[path]
             fits = len(images) < self._images and len(content) < self._image_bytes
             images.append(_data_url(media_type, base64.b64encode(content).decode()) if fits else "")
-        elif not address.startswith("attachment:"):
+        elif address.startswith("attachment:"):
+            name = address.removeprefix("attachment:")
+            pasted.append(attached.get(name) or attached.get(unquote(name), ""))
+            return "*(picture)*"
+        else:
             return match[0]
+        pasted.append(images[-1])
         return "*(picture)*"
 
     def _affordable(self, images: list[str]) -> Iterator[str]:

@@ -41,4 +41,5 @@ def _part(cell: Cell, outputs: Sequence[Output]) -> AnswerPart:
         source=cell.source,
         text=tidy("".join(texts), MAX_TEXT) or cell.text,
         images=tuple(tidy(image, MAX_DISPLAYED) for image in images) or cell.images,
+        pasted=cell.pasted,
     )

@@ -1,37 +1,50 @@
 """What every view takes from its request and gives back."""
 
-from collections.abc import Iterable
 from functools import cache
+from typing import Any, TypeVar
 
 import msgspec
 from flask import Response, abort, g, jsonify, request, url_for
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from ottermark.gradebook import Grade, Gradebook
+from ottermark.gradebook import Desk, Grade, digest
 from ottermark.marking.anonymity import handle_of, masked, submission_of
-from ottermark.outputs.markup import is_image
+from ottermark.outputs.markup import is_image, render_answer
 from ottermark.outputs.templating import environment
-from ottermark.records.student import Student
+from ottermark.records.manifest import Question, WrittenQuestion
+
+_Form = TypeVar("_Form")
 
 
 class Typed(msgspec.Struct, frozen=True):
-    """The form as the marker left it, and the revision that they were looking at."""
+    """The form of a mark as the marker left it, and the revision that they were looking at."""
 
     points: str
     comment: str
     revision: int
+    items: tuple[int, ...] = ()
+    adjustment: str = ""
 
 
-def book() -> Gradebook:
-    opened: Gradebook = g.book
+def book() -> Desk:
+    opened: Desk = g.book
     return opened
 
 
-def typed() -> Typed:
+def marker() -> str:
+    return str(g.marker)
+
+
+def tab() -> str:
+    """A tab holds one answer at a time. Two tabs of one marker are kept apart like two markers."""
+    return f"{marker()} {request.headers.get('X-Tab', '')[:40]}"
+
+
+def sent(form: type[_Form]) -> _Form:
     try:
-        return msgspec.json.decode(request.get_data(), type=Typed)
+        return msgspec.json.decode(request.get_data(), type=form, strict=False)
     except (msgspec.DecodeError, UnicodeError) as error:
-        abort(400, f"The mark cannot be read: {error}.")
+        abort(400, f"The form cannot be read: {error}.")
 
 
 def grade_of(handle: str, *, answers: bool = False) -> Grade:
@@ -41,42 +54,75 @@ def grade_of(handle: str, *, answers: bool = False) -> Grade:
         abort(404, "There is no such submission in this gradebook.")
 
 
-def place(endpoint: str, submission: int | None = None, **values: str) -> str:
+def written_question(name: str) -> WrittenQuestion:
+    found = next((each for each in book().manifest.written if each.name == name), None)
+    return found or abort(404, f"This assignment has no written question {name}.")
+
+
+def autograded_question(name: str) -> Question:
+    found = next((each for each in book().manifest.questions if each.name == name), None)
+    return found or abort(404, f"This assignment has no autograded question {name}.")
+
+
+def place(endpoint: str, submission: int | None = None, **values: Any) -> str:
     """A view's address within the page, where it follows the "#"."""
     handle = None if submission is None else handle_of(submission)
-    return url_for(endpoint, handle=handle, **values).removeprefix("/api")  # type: ignore[arg-type]
+    return url_for(endpoint, handle=handle, **values).removeprefix("/api")
 
 
 def view(template: str, here: str, **values: object) -> Response:
     """Part of the page, and the address that will show it again."""
     html = _templates().get_template(template).render(manifest=book().manifest, **values)
-    return jsonify(html=html, place=here, problem=g.refresher.problem)
+    return jsonify(
+        html=html, place=here, marker=marker(), book=g.book_id, problem=g.refresher.problem
+    )
 
 
-def saved(points: float | None, revision: int, **parts: str) -> Response:
-    """The answer to a save. ``parts`` are texts on the page that it changed, by element id."""
+def saved(points: float | None, comment: str, revision: int, **parts: str) -> Response:
+    """The answer to a mark's save. ``parts`` are texts on the page that it changed, by id."""
     g.refresher.request()
-    return jsonify(points=points, revision=revision, parts=parts, problem=g.refresher.problem)
+    return jsonify(
+        points=points, comment=comment, revision=revision, parts=parts, problem=g.refresher.problem
+    )
 
 
-def _names_shown() -> bool:
-    return request.headers.get("X-Names") == "shown"
+def done(notice: str, **more: object) -> Response:
+    """The answer to any other change: a sentence, and the address that undoes it."""
+    g.refresher.request()
+    undo = place("history.undo", number=book().last_change) if book().last_change else None
+    return jsonify(notice=notice, undo=undo, **more)
+
+
+def is_named(submission: int) -> bool:
+    """Names are shown when asked for, and for a student who was just found by name."""
+    return request.headers.get("X-Names") in ("shown", handle_of(submission))
 
 
 def _who(grade: Grade) -> str:
-    if _names_shown():
+    if is_named(grade.submission):
         return ", ".join(f"{s.name} ({s.key})" if s.name else s.key for s in grade.team)
     return f"Submission {handle_of(grade.submission)}"
 
 
-def _discreet(message: str, team: Iterable[Student]) -> str:
-    return message if _names_shown() else masked(message, team)
+def _discreet(message: str, grade: Grade) -> str:
+    return message if is_named(grade.submission) else masked(message, grade.team)
+
+
+def _signed(points: float) -> str:
+    return f"{points:+g}".replace("-", "−") if points else "0"
 
 
 @cache
 def _templates() -> Environment:
     loaders = [PackageLoader("ottermark.marking"), PackageLoader("ottermark.outputs")]
     own = environment().overlay(loader=ChoiceLoader(loaders))
-    own.globals = own.globals | {"place": place, "who": _who, "discreet": _discreet}
+    own.globals = own.globals | {
+        "place": place,
+        "who": _who,
+        "discreet": _discreet,
+        "handle_of": handle_of,
+        "digest": digest,
+    }
+    own.filters = own.filters | {"signed": _signed, "answer": render_answer}
     own.tests = own.tests | {"image": is_image}
     return own

@@ -20,6 +20,10 @@ _LONGEST = 30
 class BadPoints(OttermarkError):
     """What was typed is no mark for this question."""
 
+    def __init__(self, message: str, field: str = "points") -> None:
+        super().__init__(message)
+        self.field = field
+
 
 def read_points(typed: str, possible: float) -> float | None:
     """The points, or None for a blank: an empty field is no mark, never a zero."""
@@ -39,6 +43,27 @@ def read_points(typed: str, possible: float) -> float | None:
     if not 0 <= round(points, 5) <= possible:
         raise BadPoints(f"{typed} is out of range: the points must be from 0 to {possible:g}.")
     return abs(round(points, 5))
+
+
+def read_signed(typed: str, possible: float, field: str) -> float:
+    """Points to add or to take away. A blank is 0."""
+    typed = typed.strip()
+    takes = typed.startswith(("-", "−", "–"))
+    try:
+        points = read_points(typed[1:] if takes else typed, possible)
+    except BadPoints:
+        points = None
+    if points is None and typed:
+        raise BadPoints(
+            f"“{typed[:_LONGEST]}” is not a number from -{possible:g} to +{possible:g}.", field
+        )
+    return -points if takes and points else points or 0
+
+
+def read_percentage(typed: str) -> float:
+    if (percent := read_points(typed.strip().removesuffix("%"), 100)) is None:
+        raise BadPoints("Type the share of the points to give, from 0 to 100.", "percent")
+    return percent
 
 
 def _number(text: str) -> float:

@@ -1,57 +1,78 @@
 """Keeping grades.csv, the feedback and the report up to date while marks come in."""
 
+import os
 import subprocess
 import sys
 import threading
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from ottermark.errors import OttermarkError
 from ottermark.gradebook import Gradebook
 
-PAUSE_SECONDS = 1.0
+PAUSE_SECONDS = 0.25
 
 
 class Refresher:
     """Rewrites the output files soon after each save, and once more on the way out.
 
-    The work is done in another process: in this one, a large class's report would hold the
-    interpreter's lock against the marker's requests. ``problem`` says why the last try failed.
+    grades.csv has a lane of its own, so that it never waits for a whole class's pages.
     """
 
     def __init__(self, folder: Path) -> None:
-        self.problem = ""
-        self._folder = folder
-        self._stale = threading.Event()
         self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._keep_up, daemon=True)
+        self._lanes = (
+            _Lane(folder, "grades", self._closing),
+            _Lane(folder, "pages", self._closing),
+        )
+
+    @property
+    def problem(self) -> str:
+        """Why the last try failed, if it did."""
+        return next((lane.problem for lane in self._lanes if lane.problem), "")
 
     def __enter__(self) -> Self:
         # An earlier run may have been killed between a save and its refresh.
         self.request()
-        self._thread.start()
+        for lane in self._lanes:
+            lane.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._closing.set()
-        self._thread.join()
-        if self._stale.is_set() or self.problem:
-            self._refresh()
+        for lane in self._lanes:
+            lane.join()
 
     def request(self) -> None:
-        self._stale.set()
+        for lane in self._lanes:
+            lane.stale.set()
 
-    def _keep_up(self) -> None:
+
+class _Lane(threading.Thread):
+    """The work is done in another process, so that it holds up no marker's request."""
+
+    def __init__(
+        self, folder: Path, files: Literal["grades", "pages"], closing: threading.Event
+    ) -> None:
+        super().__init__(daemon=True)
+        self.problem = ""
+        self.stale = threading.Event()
+        self._arguments = [str(folder.absolute()), files]
+        self._closing = closing
+
+    def run(self) -> None:
         while not self._closing.wait(PAUSE_SECONDS):
-            if self._stale.is_set():
+            if self.stale.is_set():
                 self._refresh()
+        if self.stale.is_set() or self.problem:
+            self._refresh()
 
     def _refresh(self) -> None:
-        self._stale.clear()
+        self.stale.clear()
         # -P keeps students' files in the working folder from being imported, and a session of
         # its own lets the process finish after Ctrl+C.
         done = subprocess.run(
-            [sys.executable, "-P", "-m", __name__, self._folder.absolute()],
+            [sys.executable, "-P", "-m", __name__, *self._arguments],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -67,10 +88,12 @@ class Refresher:
 
 
 if __name__ == "__main__":
-    from ottermark.outputs.folder import refresh
+    from ottermark.outputs.folder import refresh_grades, refresh_pages
 
+    if sys.argv[2] == "pages" and hasattr(os, "nice"):
+        os.nice(10)
     try:
         with Gradebook.open(Path(sys.argv[1])) as book:
-            refresh(book)
+            (refresh_pages if sys.argv[2] == "pages" else refresh_grades)(book)
     except (OttermarkError, OSError) as error:
         sys.exit(str(error))

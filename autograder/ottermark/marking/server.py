@@ -18,7 +18,7 @@ from ottermark.marking.refresher import Refresher
 _LOOPBACK = "127.0.0.1"
 
 
-def serve(folder: Path, port: int, ready: Callable[[str, str], None]) -> None:
+def serve(folder: Path, port: int, ready: Callable[[str, str], None], access: Access) -> None:
     """Serve until interrupted, then bring the output files up to date.
 
     ``ready`` gets the address to print, and one that a browser can be started with once.
@@ -35,14 +35,16 @@ def serve(folder: Path, port: int, ready: Callable[[str, str], None]) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     _interrupt_once()
 
-    access = Access()
     address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/"
     with listener, Refresher(folder) as refresher:
         server = create_server(
             create_app(folder, access, refresher), sockets=[listener], max_request_body_size=2**21
         )
         with contextlib.suppress(KeyboardInterrupt):
-            ready(f"{address}#token={access.token}", f"{address}#ticket={access.issue_ticket()}")
+            ready(
+                f"{access.url or address}#token={access.token}",
+                f"{address}#ticket={access.issue_ticket()}",
+            )
             server.run()
     if refresher.problem:
         raise OttermarkError(refresher.problem)

@@ -1,26 +1,56 @@
-"""Marking written answers, one question at a time."""
+"""Marking written answers, one question at a time, with no answer handed to two markers."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from flask import Blueprint, Response, abort, current_app
+from flask import Blueprint, Response, jsonify, request
 
-from ottermark.gradebook import Comment, Grade, QueueItem, WrittenGrade
+from ottermark.gradebook import Grade, QueueItem, WrittenGrade
 from ottermark.marking import overview
 from ottermark.marking.anonymity import shuffled
-from ottermark.marking.exchange import book, grade_of, place, saved, typed, view
-from ottermark.marking.points import read_points
-from ottermark.records.manifest import WrittenQuestion
+from ottermark.marking.differences import difference
+from ottermark.marking.exchange import (
+    Typed,
+    book,
+    grade_of,
+    marker,
+    place,
+    saved,
+    sent,
+    tab,
+    view,
+    written_question,
+)
+from ottermark.marking.files import links
+from ottermark.marking.points import read_points, read_signed
 
 views = Blueprint("written", __name__, url_prefix="/api/written/<question>")
 
-_TO_MARK = ("unmarked", "changed", "missing")
+TO_MARK = ("unmarked", "changed", "missing")
+_CHANGES_SHOWN = 10
+_COMMENTS_OFFERED = 20
 
 
 @views.get("/")
 def marks(question: str) -> Response:
-    """Every mark given on a question, for going back over them."""
-    here = place("written.marks", question=question)
-    return view("marks.html", here, question=_question(question), queue=_queue(question))
+    """The marks given on a question: all, those with one rubric item, or one marker's."""
+    item, by = request.args.get("item", type=int), request.args.get("by")
+    rows = [
+        (number, each)
+        for number, each in enumerate(_queue(question), 1)
+        if (item is None or item in each.mark.numbers)
+        and (by is None or (each.mark.marker == by and each.points is not None))
+    ]
+    rubric = book().rubric(question)
+    return view(
+        "marks.html",
+        place("written.marks", question=question, item=item, by=by),
+        question=written_question(question),
+        rows=rows,
+        rubric=rubric,
+        item=next((each for each in rubric.items if each.number == item), None),
+        by=by,
+    )
 
 
 @views.get("/next")
@@ -28,46 +58,79 @@ def marks(question: str) -> Response:
 def next_to_mark(question: str, handle: str | None = None) -> Response:
     queue = _queue(question)
     start = 0 if handle is None else _position(queue, grade_of(handle)) + 1
+    taken = book().team.open_answers(question, but_for=tab())
     for item in (*queue[start:], *queue[:start]):
-        if item.state in _TO_MARK:
-            return _show(question, book().grade(item.submission), queue)
+        if item.state not in TO_MARK or item.submission in taken:
+            continue
+        if book().team.claim(tab(), marker(), item.submission, question) is None:
+            # A colleague may have marked it and moved on since the queue was read.
+            grade = book().grade(item.submission)
+            if _own(grade, question).state in TO_MARK:
+                return _show(question, grade, queue, None)
     return overview.show()
 
 
 @views.get("/<handle>")
 def answer(question: str, handle: str) -> Response:
-    return _show(question, grade_of(handle, answers=True), _queue(question))
+    return opened(question, grade_of(handle, answers=True), stay="stay" in request.args)
 
 
 @views.put("/<handle>")
 def save(question: str, handle: str) -> Response:
-    form = typed()
-    points = read_points(form.points, _question(question).points)
-    submission = grade_of(handle).submission
-    grade = book().set_mark(submission, question, points, form.comment, revision=form.revision)
-    return saved(points, _own(grade, question).revision, left=_left(book().queue(question)))
+    form, possible = sent(Typed), written_question(question).points
+    grade = book().set_mark(
+        grade_of(handle).submission,
+        question,
+        None if form.items else read_points(form.points, possible),
+        form.comment,
+        revision=form.revision,
+        items=form.items,
+        adjustment=read_signed(form.adjustment, possible, "adjustment") if form.items else 0,
+        marker=marker(),
+    )
+    own = _own(grade, question)
+    return saved(own.mark.points if own.mark else None, form.comment, own.revision)
 
 
-def _show(question: str, grade: Grade, queue: Sequence[QueueItem]) -> Response:
-    position = _position(queue, grade)
+@views.put("/<handle>/hold")
+def hold(question: str, handle: str) -> Response:
+    """An open tab says from time to time that its marker is still there."""
+    name = written_question(question).name
+    return jsonify(other=book().team.claim(tab(), marker(), grade_of(handle).submission, name))
+
+
+def opened(question: str, grade: Grade, *, stay: bool) -> Response:
+    """An answer that was asked for. With ``stay``, Enter leads on within its submission."""
+    queue = _queue(question)
+    other = book().team.claim(tab(), marker(), grade.submission, question)
+    return _show(question, grade, queue, other, stay=stay)
+
+
+def _show(
+    question: str, grade: Grade, queue: Sequence[QueueItem], other: str | None, stay: bool = False
+) -> Response:
+    own, submission = _own(grade, question), grade.submission
+    onward = "scores.after_written" if stay else "written.next_to_mark"
+    earlier = book().as_marked(submission, "mark", question) if own.state == "changed" else None
     return view(
         "answer.html",
-        place("written.answer", grade.submission, question=question),
-        question=_question(question),
+        place("written.answer", submission, question=question, stay=1 if stay else None),
+        onward=place(onward, submission, question=question),
+        question=written_question(question),
+        rubric=book().rubric(question),
         grade=grade,
-        written=_own(grade, question),
+        written=own,
+        stored=book().saved_mark(submission, "mark", question),
+        difference=difference(earlier, own.answer.parts if own.answer else ()),
+        files=links(grade),
+        other=other,
+        settling=None if grade.questions else book().settling(submission),
         queue=queue,
-        position=position,
-        left=_left(queue),
-        comments=_comments(question),
+        position=_position(queue, grade),
+        left=sum(item.state in TO_MARK for item in queue),
+        comments=_comments(queue),
+        changes=book().history(_CHANGES_SHOWN, submission=submission, question=question),
     )
-
-
-def _question(name: str) -> WrittenQuestion:
-    questions = {question.name: question for question in book().manifest.written}
-    if name not in questions:
-        abort(404, f"This assignment has no written question {name}.")
-    return questions[name]
 
 
 def _queue(question: str) -> list[QueueItem]:
@@ -82,15 +145,6 @@ def _own(grade: Grade, question: str) -> WrittenGrade:
     return next(written for written in grade.written if written.name == question)
 
 
-def _left(queue: Sequence[QueueItem]) -> str:
-    count = sum(item.state in _TO_MARK for item in queue)
-    return f"{count:,} left to mark" if count else "All marked"
-
-
-def _comments(question: str) -> list[Comment]:
-    """The commonest comments in the order first offered, so that each keeps its number key."""
-    order: dict[object, int] = current_app.extensions.setdefault("comment order", {})
-    return sorted(
-        book().comments(question),
-        key=lambda comment: order.setdefault((question, comment.text, comment.points), len(order)),
-    )
+def _comments(queue: Sequence[QueueItem]) -> list[str]:
+    uses = Counter(item.mark.comment for item in queue if item.mark.comment)
+    return [text for text, _ in uses.most_common(_COMMENTS_OFFERED)]

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
 from msgspec import json
 from msgspec.structs import replace
@@ -28,9 +29,17 @@ _log = logging.getLogger(__name__)
 
 def refresh(book: Gradebook, students: Iterable[str] | None = None) -> None:
     """Bring grades.csv, report.html and the files of these students, or of all, up to date."""
+    refresh_grades(book)
+    refresh_pages(book, students)
+
+
+def refresh_grades(book: Gradebook) -> None:
+    with _writing(book, "grades"), replacing(book.folder / GRADES) as path:
+        write_grades_csv(book.manifest, book.grades(), path)
+
+
+def refresh_pages(book: Gradebook, students: Iterable[str] | None = None) -> None:
     with _writing(book):
-        with replacing(book.folder / GRADES) as path:
-            write_grades_csv(book.manifest, book.grades(), path)
         _write_students(book, students)
         with replacing(book.folder / REPORT) as path:
             write_report(book, path)
@@ -131,9 +140,9 @@ def _results(manifest: Manifest, grade: Grade) -> object:
 
 
 @contextmanager
-def _writing(book: Gradebook) -> Iterator[None]:
+def _writing(book: Gradebook, files: Literal["grades", "outputs"] = "outputs") -> Iterator[None]:
     try:
-        with book.writing_outputs():
+        with book.writing_outputs(files):
             yield
     except OSError as error:
         raise OttermarkError(

@@ -7,12 +7,14 @@ from functools import cache, lru_cache
 
 import nh3
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from ottermark.outputs.mathematics import render_formula
+from ottermark.outputs.mathematics import CLASSES, render_formula
+from ottermark.records.result import AnswerPart
 
 LONGEST_TEXT = 50_000
 
@@ -29,18 +31,20 @@ _CODE_OR_FORMULA = re.compile(
     """,
     re.DOTALL | re.VERBOSE,
 )
+_PRODUCT = re.compile(r"(?<=[A-Za-z0-9)\]])\*{1,2}(?=[A-Za-z0-9(\[])")
+_PASTED = re.compile(r"<em>\(picture\)</em>")
 _LATEX_COMMENT = re.compile(r"(?<!\\)%.*")
 
 _TAGS = """
     a b blockquote br code del details div em h1 h2 h3 h4 h5 h6 hr i img kbd li ol p pre s span
     strong sub summary sup table tbody td th thead tr u ul
     math menclose mfrac mi mn mo mover mpadded mphantom mroot mrow mspace msqrt mstyle msub
-    msubsup msup mtable mtd mtext mtr munder munderover
+    mmultiscripts mprescripts msubsup msup mtable mtd mtext mtr munder munderover
 """
 # No colour, style or offset: an answer cannot hide its text or draw over the page around it.
 _MATH_ATTRIBUTES = """
-    accent columnalign display displaystyle fence form largeop linethickness mathvariant maxsize
-    minsize movablelimits notation scriptlevel stretchy
+    accent accentunder display displaystyle fence form largeop linethickness mathvariant maxsize
+    minsize movablelimits notation scriptlevel stretchy symmetric
 """
 
 
@@ -56,6 +60,21 @@ def render_markdown(source: str, *, allow_html: bool = False) -> Markup:
     # Answers are read once, but comments and prompts come back for every student.
     render = _render if len(source) < 5_000 else _render.__wrapped__
     return render(source, allow_html)
+
+
+def render_answer(part: AnswerPart) -> Markup:
+    """A Markdown cell with each pasted picture in its place, and any others after it."""
+    left = {index: image for index, image in enumerate(part.images) if is_image(image)}
+    places = iter(part.pasted)
+
+    def picture(index: int) -> str:
+        return f'<img src="{left.pop(index)}" alt="A picture in the answer">'
+
+    text = _PASTED.sub(
+        lambda match: picture(index) if (index := next(places, -1)) in left else match[0],
+        str(render_markdown(part.source)),
+    )
+    return Markup(text + "".join(map(picture, list(left))))
 
 
 @lru_cache(maxsize=2048)
@@ -88,7 +107,18 @@ def _parser(allow_html: bool) -> MarkdownIt:
     )
     amsmath_plugin(parser, renderer=lambda latex: render_formula(latex, display=True))
     parser.add_render_rule("image", _image)
+    parser.inline.ruler.before("emphasis", "product", _product)
     return parser
+
+
+def _product(state: StateInline, silent: bool) -> bool:
+    """The stars of a*b*c and x**2 are arithmetic, and must not vanish as emphasis."""
+    if not (stars := _PRODUCT.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.pending += stars[0]
+    state.pos = stars.end()
+    return True
 
 
 def _image(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:
@@ -109,10 +139,11 @@ def _sanitiser() -> nh3.Cleaner:
             "*": set(_MATH_ATTRIBUTES.split()),
             "a": {"href"},
             "img": {"src", "alt"},
+            "mo": {"lspace", "rspace"},
             "mspace": {"width"},
             "ol": {"start"},
         },
-        allowed_classes={"div": {"math"}, "span": {"math"}, "mi": {"function"}},
+        allowed_classes={"div": {"math"}, "span": {"math"}, "mtd": set(CLASSES.values())},
         attribute_filter=_safe_attribute,
         set_tag_attribute_values={"a": {"target": "_blank"}},
         url_schemes={"data", "http", "https", "mailto"},

@@ -1,19 +1,42 @@
-"""LaTeX as MathML, which a browser draws with no script and no network."""
+"""LaTeX as MathML, which a browser draws with no script and no network.
+
+The converter refuses what it does not understand, and such a formula is shown as its source.
+"""
 
 import html
 import re
-from xml.etree.ElementTree import tostring
 
-from latex2mathml.converter import convert_to_element
+from math_core import LatexError, LatexToMathML
 
 LONGEST_FORMULA = 5_000
 
-# A macro that uses another twice doubles the work at each step, so none is expanded.
-_MACRO = re.compile(r"\\(def|(re)?newcommand|newenvironment|DeclareMathOperator)(?![a-zA-Z])")
-_WRAPPER = re.compile(r"\\(begin|end)\{(equation|displaymath)\*?\}|\\label\{[^{}]*\}")
-# The converter lays out these environments only under another name.
-_ALIGNED = re.compile(r"\\(begin|end)\{(aligned|align|flalign|eqnarray)\*?\}")
-_STACKED = re.compile(r"\\(begin|end)\{(gathered|gather|multline)\*?\}")
+# The converter lays out tables with these styles. Pages allow no styles, so each becomes a class.
+CLASSES = {
+    "text-align: left": "left",
+    "text-align: right": "right",
+    "width: 50%": "half",
+    "padding-left: 0;": "tight-left",
+    "padding-right: 0;": "tight-right",
+    **{f"border-{side}": f"rule-{side}" for side in ("left", "right", "top", "bottom")},
+}
+_STYLED_CELL = re.compile(r'<mtd style="([^"]*)"')
+
+# In Jupyter a macro holds for the rest of the notebook, which one formula cannot know of.
+_MACRO = re.compile(r"\\([egx]?def|let|(re)?new(command|environment)|DeclareMathOperator)\b")
+# Jupyter numbers no equation that has no \tag.
+_NUMBERED = re.compile(r"\\(begin|end)\{(equation|align|gather|multline|alignat)\}")
+_OWN_ROWS = re.compile(r"\\begin\{(equation|align|gather|multline|alignat)\*\}")
+_ENVIRONMENT = re.compile(r"\\begin\{.*\\end\{|\\substack\{.*\}", re.DOTALL)
+# The converter knows these only by another name.
+_SYNONYMS = {
+    r"\\(begin|end)\{split\}": r"\\\1{aligned}",
+    r"\\(begin|end)\{displaymath\}": r"\\\1{equation*}",
+    r"\\begin\{eqnarray\*?\}": r"\\begin{darray}{rcl}",
+    r"\\end\{eqnarray\*?\}": r"\\end{darray}",
+    r"\\[mh]box(?![a-zA-Z])": r"\\text",
+}
+
+_converter = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
 
 
 def render_formula(latex: str, *, display: bool) -> str:
@@ -21,26 +44,25 @@ def render_formula(latex: str, *, display: bool) -> str:
     if len(latex) > LONGEST_FORMULA or _MACRO.search(latex):
         return _as_source(latex)
     try:
-        math = convert_to_element(_supported(latex), display="block" if display else "inline")
-        for element in math.iter():
-            # The converter writes symbols as character references, and its own serialiser
-            # would unescape a student's "<" along with them.
-            element.text = html.unescape(element.text or "")
-            if element.tag == "mi" and len(element.text) > 1:
-                element.set("class", "function")
-        return tostring(math, encoding="unicode")
-    except Exception:  # Broken LaTeX raises anything from StopIteration to RecursionError.
+        math = _converter.convert_with_local_state(_supported(latex), displaystyle=display)
+    except LatexError:
         return _as_source(latex)
+    return _STYLED_CELL.sub(_with_classes, math)
 
 
 def _supported(latex: str) -> str:
-    latex = _WRAPPER.sub("", latex)
-    latex = _ALIGNED.sub(r"\\\1{align*}", latex)
-    latex = _STACKED.sub(r"\\\1{matrix}", latex)
-    if r"\\" in latex and r"\begin" not in latex and r"\substack" not in latex:
-        # Browsers ignore a line break outside a table.
-        return rf"\begin{{matrix}}{latex}\end{{matrix}}"
+    latex = _NUMBERED.sub(r"\\\1{\2*}", latex)
+    for pattern, name in _SYNONYMS.items():
+        latex = re.sub(pattern, name, latex)
+    # Outside an environment the converter refuses a tag, and would run two lines into one.
+    if r"\\" in _ENVIRONMENT.sub("", latex) or (r"\tag" in latex and not _OWN_ROWS.search(latex)):
+        return rf"\begin{{gather*}}{latex}\end{{gather*}}"
     return latex
+
+
+def _with_classes(cell: re.Match[str]) -> str:
+    names = " ".join(name for style, name in CLASSES.items() if style in cell[1])
+    return f'<mtd class="{names}"'
 
 
 def _as_source(latex: str) -> str:

@@ -58,6 +58,8 @@ class AnswerPart(Struct, frozen=True, kw_only=True):
     source: str
     text: str = ""
     images: tuple[str, ...] = ()
+    # For each "*(picture)*" in Markdown, the index of its image, or -1 where that was not kept.
+    pasted: tuple[int, ...] = ()
     # Where an autograded question's cell is in the student's file, counted from 1.
     cell: int = 0
 

@@ -26,6 +26,7 @@ class Cell(Struct, frozen=True, kw_only=True):
     # Saved outputs and pasted pictures, kept only for written answers. Images are data: URLs.
     text: str = ""
     images: tuple[str, ...] = ()
+    pasted: tuple[int, ...] = ()
 
 
 class Place(Struct, frozen=True):

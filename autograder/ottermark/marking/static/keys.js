@@ -1,41 +1,56 @@
-// The keyboard. The points field takes only numbers, so the letters are shortcuts even there.
+// The keyboard. The fields of points take only numbers, so the letters are shortcuts even there.
 
 const SCROLL = { ArrowDown: 120, ArrowUp: -120 };
 
 export function handleKey(event, form) {
   if (event.isComposing || event.altKey) return;
-  if (event.key === "Enter" && event.repeat && event.target !== form?.comment) {
-    // Holding Enter must not confirm one flagged mark after another.
-    event.preventDefault();
-    return;
-  }
-  const action = (form && formAction(event, form)) ?? pageAction(event, form);
+  const action = enterAction(event, form) ?? (form && formAction(event, form)) ?? pageAction(event, form);
   if (action) {
     event.preventDefault();
-    action();
+    // A key that is held down must not confirm, toggle or undo one thing after another.
+    if (!event.repeat || [" ", "j", "k", ...Object.keys(SCROLL)].includes(event.key)) action();
   }
+}
+
+function enterAction(event, form) {
+  const { key, target } = event;
+  if (key !== "Enter") return null;
+  const forced = event.ctrlKey || event.metaKey;
+  if (target.form?.dataset.action) {
+    const submits = forced || ("enter" in target.dataset && !event.shiftKey);
+    return submits ? () => target.form.requestSubmit() : null;
+  }
+  const hasOwnUse = target.matches("textarea, a, button, summary");
+  return form && (forced || !hasOwnUse) ? () => form.submit() : null;
 }
 
 function formAction(event, form) {
   const { key, target } = event;
-  if (event.ctrlKey || event.metaKey) {
-    return key === "Enter" ? () => form.points.form.requestSubmit() : null;
-  }
+  const { buttons, comment, numeric, rubric } = form.fields;
+  if (event.ctrlKey || event.metaKey) return null;
   if (key === "Escape" && !document.querySelector(":popover-open")) return () => form.focus();
 
-  const { reusable } = form;
-  const position = reusable.indexOf(target);
-  if (position >= 0) {
-    if (/^\d$/.test(key)) return () => reusable[key - 1]?.click();
-    if (key === "ArrowDown") return () => reusable[position + 1]?.focus();
-    if (key === "ArrowUp") return () => reusable[position - 1]?.focus();
+  if (rubric?.contains(target)) {
+    const position = buttons.indexOf(target);
+    if (/^\d$/.test(key)) return () => form.toggle(Number(key) || 10);
+    if (key === "ArrowRight") return () => buttons[position + 1]?.focus();
+    if (key === "ArrowLeft") return () => (buttons[position - 1] ?? rubric).focus();
   }
-  if (target === form.points && key in SCROLL) return () => scrollBy(0, SCROLL[key]);
+  if (target === numeric && key in SCROLL) return () => scrollBy(0, SCROLL[key]);
+  // Space would replace the selected points, and so delete the mark.
+  const isMidNumber = numeric.value && numeric.selectionStart === numeric.selectionEnd;
+  if (key === " " && (target === rubric || (target === numeric && !isMidNumber))) {
+    return () => scrollBy(0, innerHeight * (event.shiftKey ? -0.8 : 0.8));
+  }
   if (isTyping(target, form)) return null;
-  if (key === "c") return () => focusAtEnd(form.comment);
-  if (key === "r" && reusable.length) return () => reusable[0].focus();
-  // After a click on the answer, a digit still starts a mark.
-  if (/^\d$/.test(key) && target !== form.points && target.id !== "status") form.focus();
+  if (key === "c") return () => focusAtEnd(comment);
+  if (key === "p") return () => form.focus(false);
+  if (key === "r" && rubric) return () => form.focus(true);
+  if (/^\d$/.test(key) && target !== numeric) {
+    // After a click on the answer, a digit still does what it did before.
+    form.focus();
+    if (document.activeElement === rubric) return () => form.toggle(Number(key) || 10);
+  }
   return null;
 }
 
@@ -48,7 +63,7 @@ function pageAction(event, form) {
 }
 
 function isTyping(target, form) {
-  if (target === form?.points) return !/^[\d.,]*$/.test(target.value);
+  if (target === form?.fields.numeric) return !/^[-−+\d.,]*$/.test(target.value);
   return target.matches("input, textarea");
 }
 
