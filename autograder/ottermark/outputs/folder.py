@@ -15,14 +15,15 @@ from ottermark.disk import replacing
 from ottermark.errors import OttermarkError
 from ottermark.gradebook import FILE_NAME, Grade, Gradebook, digest
 from ottermark.gradescope.results import results_json
-from ottermark.outputs.feedback import render_feedback
+from ottermark.outputs.annotated import annotate
+from ottermark.outputs.feedback import Feedback, render_feedback
 from ottermark.outputs.grades_csv import write_grades_csv
 from ottermark.outputs.report import write_report
 from ottermark.records.manifest import Manifest
 from ottermark.records.result import QuestionResult
 
 GRADES, REPORT, STUDENTS = "grades.csv", "report.html", "students"
-_RESULTS, _FEEDBACK = "results.json", "feedback.html"
+_FILES = _RESULTS, _FEEDBACK, _NOTEBOOK = "results.json", "feedback.html", "feedback.ipynb"
 
 _log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ def refresh_pages(book: Gradebook, students: Iterable[str] | None = None) -> Non
 
 
 def refresh_students(book: Gradebook, students: Iterable[str] | None) -> None:
-    """Bring only these students' results.json and feedback.html up to date."""
+    """Bring only these students' own files up to date."""
     with _writing(book):
         _write_students(book, students)
 
@@ -56,7 +57,7 @@ def remove_students(book: Gradebook, students: Iterable[str]) -> None:
     with _writing(book):
         for key in students:
             folder = book.folder / STUDENTS / key
-            for name in (_RESULTS, _FEEDBACK):
+            for name in _FILES:
                 (folder / name).unlink(missing_ok=True)
             with suppress(OSError):
                 folder.rmdir()
@@ -88,32 +89,40 @@ def _write_students(book: Gradebook, students: Iterable[str] | None) -> None:
         folder = book.folder / STUDENTS / key
         stamp = _stamp(shared, grade, folder)
         if not stamp or stamp != book.outputs_stamp(key):
-            _write_student(book.manifest, book.grade(key), folder)
+            _write_student(book, book.grade(key), folder)
             stamps[key] = _stamp(shared, grade, folder)
     book.stamp_outputs(stamps)
 
 
 def _stamp(shared: str, grade: Grade, folder: Path) -> str:
-    """Changes with the grade and when either file is edited. It is empty while one is missing."""
-    files = [path.stat() for path in (folder / _RESULTS, folder / _FEEDBACK) if path.exists()]
-    if len(files) < 2:
+    """Changes with the grade and when a file is edited or lost. It is empty without the page."""
+    if not (folder / _FEEDBACK).exists():
         return ""
+    files = [path.stat() for name in _FILES if (path := folder / name).exists()]
     return digest([shared, grade, [(file.st_size, file.st_mtime_ns) for file in files]])
 
 
-def _write_student(manifest: Manifest, grade: Grade, folder: Path) -> None:
+def _write_student(book: Gradebook, grade: Grade, folder: Path) -> None:
+    manifest, key = book.manifest, grade.student.key
     folder.mkdir(parents=True, exist_ok=True)
     with replacing(folder / _RESULTS) as path:
         path.write_bytes(json.format(json.encode(_results(manifest, grade))) + b"\n")
+    work = book.work(key)
+    sent = next((file.content for file in book.files(key) if file.role == "graded"), None)
+    pages: dict[str, bytes | None] = {}
     try:
-        page = render_feedback(manifest, grade)
+        feedback = Feedback.of(manifest, grade, work)
+        pages[_FEEDBACK] = render_feedback(feedback).encode()
+        pages[_NOTEBOOK] = sent and annotate(sent, feedback)
     except Exception:
         # One student's odd text must not cost the class its files, nor leave an old page standing.
-        _log.exception("The feedback page of %s could not be made.", grade.student.key)
-        (folder / _FEEDBACK).unlink(missing_ok=True)
-        return
-    with replacing(folder / _FEEDBACK) as path:
-        path.write_text(page, encoding="utf-8")
+        _log.exception("The feedback page of %s could not be made.", key)
+    for name in (_FEEDBACK, _NOTEBOOK):
+        if page := pages.get(name):
+            with replacing(folder / name) as path:
+                path.write_bytes(page)
+        else:
+            (folder / name).unlink(missing_ok=True)
 
 
 def _results(manifest: Manifest, grade: Grade) -> object:

@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
 from ottermark.gradebook import Grade, QuestionGrade, WrittenGrade
 from ottermark.outputs import statistics
@@ -69,11 +70,27 @@ class QuestionTally:
             self._rests.append(rest)
 
 
+class Listed(NamedTuple):
+    """A student's row in the report."""
+
+    key: str
+    total: float | None
+    written: float | None
+    final: float | None
+    needs_a_person: bool
+
+
 class ClassTally:
-    """``concerns``, ``notes`` and ``failures`` map a sentence to the students that it fits."""
+    """``concerns``, ``notes`` and ``failures`` map a sentence to the students that it fits.
+
+    ``places`` has the question that such a sentence is about for a student, where there is one.
+    """
 
     def __init__(self, manifest: Manifest) -> None:
         self.names: dict[str, str] = {}
+        self.listed: list[Listed] = []
+        self.titles = manifest.titles
+        self.places: defaultdict[str, dict[str, str]] = defaultdict(dict)
         self.submissions: set[int] = set()
         self.penalised = 0
         self.concerns: dict[str, list[str]] = defaultdict(list)
@@ -88,11 +105,18 @@ class ClassTally:
     def add(self, grade: Grade) -> None:
         key = grade.student.key
         self.names[key] = grade.student.name
+        self.listed.append(
+            Listed(key, grade.total, grade.written_total, grade.final, bool(grade.attention))
+        )
         self.penalised += grade.penalty is not None
+        causes = _causes(grade, self.titles)
+        doubts = {doubt.reason: doubt.questions[0] for doubt in grade.doubts if doubt.questions}
+        for sentence, question in (causes | doubts).items():
+            self.places[sentence][key] = question
         for students, sentences in (
             (self.concerns, grade.attention),
             (self.notes, grade.notes),
-            (self.failures, _causes(grade)),
+            (self.failures, causes),
         ):
             for sentence in sentences:
                 students[sentence].append(key)
@@ -131,13 +155,16 @@ class ClassTally:
             tally.add_written(answer, unscaled)
 
 
-def _causes(grade: Grade) -> list[str]:
-    """The errors that cost points, without their cells, whose numbers differ between students."""
-    causes = []
+def _causes(grade: Grade, titles: dict[str, str]) -> dict[str, str]:
+    """Each error that cost points, and its first question. Cells' numbers differ, so none is given."""
+    causes: dict[str, str] = {}
     for result in grade.result.questions:
+        if result.outcome == "blank":
+            continue
         if result.cause and result.outcome != "passed":
-            causes.append(result.cause.message)
+            causes.setdefault(result.cause.message, result.name)
         elif result.outcome in ("error", "timeout"):
             failed = [case.message for case in result.cases if case.outcome == result.outcome]
-            causes += [f"{result.name}: {message}" for message in failed[:1]]
-    return list(dict.fromkeys(causes))
+            for message in failed[:1]:
+                causes[f"{titles.get(result.name, result.name)}: {message}"] = result.name
+    return causes

@@ -1,7 +1,7 @@
 """The Jinja environment that all pages share. It escapes whatever it is given."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -20,6 +20,7 @@ def environment() -> Environment:
         auto_reload=False,
     )
     shared.filters.update(points=points, counted=counted, message=_message, markdown=_markdown)
+    shared.filters["title_text"] = _title
     return shared
 
 
@@ -35,6 +36,15 @@ def counted(count: float, noun: str) -> str:
 def _message(text: str) -> Markup:
     """A check's message is plain text, as it quotes students' values, but for `code`."""
     return Markup(_QUOTED_CODE.sub(r"<code>\1</code>", str(escape(text))))
+
+
+@lru_cache(maxsize=1024)
+def _title(title: str) -> Markup:
+    """A question's title, which is one line of Markdown or else its name."""
+    if not re.search(r"[$*\\[]", title):
+        return _message(title)
+    # After a word joiner, "1." starts no list.
+    return Markup(str(_markdown(f"\u2060{title}")).strip().removeprefix("<p>").removesuffix("</p>"))
 
 
 def _markdown(source: str, allow_html: bool = False) -> Markup:
