@@ -34,6 +34,13 @@ class C(dict):
     def __missing__(self, key): return 0
     def total(self): return sum(self.values())
 """
+FROZEN = """
+import dataclasses
+@dataclasses.dataclass(frozen=True)
+class P:
+    x: int
+seen = {P(-1), P(-2), P(1)}
+"""
 OVERDRAWN = "class Overdrawn(ValueError): pass\ndef f(x): raise "
 # Each check, with code that must pass it and code that must not.
 OBJECTS = {
@@ -85,6 +92,10 @@ OBJECTS = {
     "expect([d['z'], q.maxlen, q]).equals([0, 5, [1, 2]])": (
         ["from collections import defaultdict, deque\nd, q = defaultdict(int), deque([1, 2], 5)"],
         ["d, q = dict(z=0), [1, 2]"],
+    ),
+    "expect([P(1) in seen, len({P(2), P(2)})]).equals([True, 1])": (
+        [FROZEN],
+        [FROZEN.replace("frozen=True", "eq=False")],
     ),
     "expect(f).raises(Overdrawn, 5)": ([OVERDRAWN + "Overdrawn"], [OVERDRAWN + "ValueError"]),
     "expect(f).raises(NotImplementedError, 1)": (

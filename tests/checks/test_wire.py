@@ -1,15 +1,21 @@
 import datetime
 import json
+import re
+from collections import deque, namedtuple
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
+from scipy import sparse
 
 from judging import IMPORTS, ferry, judge
 from ottermark.checks import limits
+from ottermark.checks.kinds import KINDS
 from ottermark.checks.running.compiled import CompiledCheck
 from ottermark.checks.running.names import JudgeNames
 from ottermark.checks.wire.answering import Answerer
@@ -88,19 +94,22 @@ def honest_replies():
     figure.axes[0].imshow(np.eye(4))
     table = pd.DataFrame({"a": [1.0, 2.0]}, index=["p", "q"])
     values = [figure, table, table["a"], np.eye(2), {"a": [1, 2]}, {1, "b"}, abs, 10**30, 1j, ...]
+    values += [re.compile("a+"), pd.Period("2026-01"), pd.Interval(1, 2), deque([1]), int]
+    values += [pl.DataFrame({"a": [1.0, None]}), xr.DataArray(table), sparse.eye(1500)]
+    values += [namedtuple("Pair", "a b")(1, 2)]
     request = {"ask": "names", "names": ["x"]}
     return [Answerer({"x": value}).answer(request)["values"][0] for value in values]
 
 
 HONEST = honest_replies()
-WORDS = "array objects packed list tuple set dict record fields series table plot remote absent"
+WORDS = [*(tag for kind in KINDS for tag in kind.tags), "absent"]
 JSON = st.recursive(
     st.none()
     | st.booleans()
     | st.integers()
     | st.floats()
     | st.text(max_size=4)
-    | st.sampled_from([*WORDS.split(), "blank", "fault", "<f8", "AAAAAAAAAAA=", 10**9, *HONEST]),
+    | st.sampled_from([*WORDS, "fault", "<f8", "AAAAAAAAAAA=", 10**9, *HONEST]),
     lambda inner: (
         st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=2), inner, max_size=2)
     ),

@@ -43,7 +43,7 @@ _OTHERS = ["contains", "getitem", "setitem", "delitem", "neg", "pos", "abs", "in
 OPERATIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(operator, f"__{name}__") for name in (*_ARITHMETIC, *_ORDERINGS, *_OTHERS)},
     **{f"i{name}": getattr(operator, f"__i{name}__") for name in _ARITHMETIC},
-    **{f.__name__: f for f in (str, repr, format, bool, int, float, round, hash, len, iter)},
+    **{f.__name__: f for f in (str, repr, format, bool, int, float, round, len, iter)},
     **{f.__name__: f for f in (reversed, deepcopy, getattr, setattr, isinstance, issubclass)},
     "next": lambda iterator: list(islice(iterator, 1)),
     "enter": lambda manager: manager.__enter__(),
@@ -54,6 +54,9 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     ],
     "contents": lambda value: value,
 }
+_RESULT_TYPES: dict[str, type] = {"bool": bool, "float": float, "next": list, "parameters": list}
+_RESULT_TYPES |= dict.fromkeys(("str", "repr", "format"), str)
+_RESULT_TYPES |= dict.fromkeys(("int", "index", "len"), int)
 # Libraries look for these names on any object that they are given.
 _PROBE = re.compile(r"_repr_|_ipython_|_typ$|_fields$|_whole$|__(?!(name|qualname)__)")
 _LABELS = ("columns", "column_names", "colnames", "coords", "index")
@@ -81,6 +84,8 @@ class Remote:
     _is_labelled: bool
     # Whether it is of the student's own subclass of a list, a dictionary or the like.
     _holds_data: bool
+    # It comes with the object, so that building a set of them takes no further requests.
+    _hash: int
 
     @property
     def _refusal(self) -> str:
@@ -90,7 +95,11 @@ class Remote:
         return f"Checks cannot read the labels of a {name}. Convert it to pandas."
 
     def _ask(self, name: str, *operands: Any) -> Any:
-        return self._end.operate(name, f"{name}({self._label})", operands)
+        result = self._end.operate(name, f"{name}({self._label})", operands)
+        # Python insists on these types, and would raise its complaint in the check's own code.
+        if name in _RESULT_TYPES and type(result) is not _RESULT_TYPES[name]:
+            raise CheckFailed(f"`{name}({self._label})` could not be read.", "error")
+        return result
 
     def __getattr__(self, name: str) -> Any:
         if name == "__signature__" and callable(self):
@@ -118,7 +127,7 @@ class Remote:
         return _heir_of(known) if known else type(self)
 
 
-STATE = ("_end", "_handle", "_label", "_kind", "_lineage", "_is_labelled", "_holds_data")
+STATE = ("_end", "_handle", "_label", "_kind", "_lineage", "_is_labelled", "_holds_data", "_hash")
 
 
 def describe(value: Any) -> list[Any]:
@@ -129,16 +138,31 @@ def describe(value: Any) -> list[Any]:
     for base in reversed(cls.__mro__):
         methods.update(vars(base))
     special = [name for name, dunder in _DUNDERS if methods.get(dunder) is not None]
-    return [cls.__name__[:60], " ".join(lineage), " ".join(special), has_labels(value)]
+    return [
+        cls.__name__[:60],
+        " ".join(lineage),
+        " ".join(special),
+        has_labels(value),
+        _hash_of(value),
+    ]
 
 
 def stand_in(
-    end: Link, handle: int, label: str, holds_data: bool, description: list[str]
+    end: Link, handle: int, label: str, holds_data: bool, description: list[Any]
 ) -> Remote:
-    kind, lineage, special, is_labelled = description
+    kind, lineage, special, is_labelled, code = description
     cls = _class_for(kind[:60], special[:2000])
     remote: Remote = object.__new__(cls)
-    state = end, handle, label, kind[:60], tuple(lineage.split()[:40]), is_labelled, holds_data
+    state = (
+        end,
+        handle,
+        label,
+        kind[:60],
+        tuple(lineage.split()[:40]),
+        is_labelled,
+        holds_data,
+        code,
+    )
     for name, value in zip(STATE, state, strict=True):
         object.__setattr__(remote, name, value)
     return remote
@@ -150,6 +174,13 @@ def has_labels(value: Any) -> bool:
     return any(hasattr(cls, name) for name in ("__array__", "__dataframe__")) and any(
         hasattr(cls, name) and not callable(getattr(cls, name)) for name in _LABELS
     )
+
+
+def _hash_of(value: Any) -> int:
+    try:
+        return hash(value)
+    except Exception:  # Its stand-in cannot be hashed either, or at least equals no other.
+        return id(value)
 
 
 def _parameter(name: str, kind: Any, default: list[Any]) -> inspect.Parameter:
@@ -191,6 +222,8 @@ def _ordering(name: str) -> Callable[..., Any]:
     """An object that equals everything must have no say about the author's values."""
 
     def compare(self: Remote, other: Any) -> Any:
+        if self._end.is_reading:
+            return NotImplemented  # The keys of a set or a dictionary that arrives all differ.
         if isinstance(other, Remote) and other._end is self._end:
             return self._ask(name, self, other)
         if self._holds_data:
@@ -219,7 +252,7 @@ _SPECIAL: dict[str, Any] = {
         for name in ["str", "repr", "format", "bool", "int", "float", "round", "len"]
     },
     **{name: _forwarded(name) for name in ("reversed", "enter")},
-    "hash": lambda self: self._ask("hash", self),
+    "hash": lambda self: self._hash,
     "exit": lambda self, *_: self._ask("exit", self) and None,
     "call": lambda self, *args, **kwargs: self._end.call(self, args, kwargs),
     "iter": _items,

@@ -30,6 +30,7 @@ class Link(End):
         super().__init__()
         self._ask = ask
         self._fault: CheckFault | None = None
+        self.is_reading = False
         self._stand_ins: dict[tuple[int, bool], Remote] = {}
         # Whether a container has arrived as an object, whose data would have to be asked for.
         self.has_live_containers = False
@@ -74,7 +75,7 @@ class Link(End):
         match data:
             case ["yours", int(handle)]:
                 return self.kept(handle)
-            case ["object", int(handle), bool(holds_data), str(), str(), str(), bool()]:
+            case ["object", int(handle), bool(holds_data), str(), str(), str(), bool(), int()]:
                 holds_data = holds_data and keeps_objects
                 self.has_live_containers |= holds_data
                 # One object has one stand-in, so that `is` works.
@@ -98,12 +99,18 @@ class Link(End):
     def _request(
         self, request: Message, labels: Sequence[str], keeps_objects: bool = True
     ) -> list[Any]:
+        if self.is_reading:
+            raise Malformed("an object where data should be")
         reply = self._ask(request)
         while isinstance(reply, dict) and "call" in reply:
             reply = self._ask(self.call_back(reply))
         if self._fault is not None:
             raise self._fault
-        return self.read(reply, labels, keeps_objects)
+        self.is_reading = True
+        try:
+            return self.read(reply, labels, keeps_objects)
+        finally:
+            self.is_reading = False
 
 
 class LocalLink(Link):
