@@ -49,6 +49,7 @@ class Raised(msgspec.Struct, frozen=True):
     explanation: str
     own: bool  # It passed through the student's code.
     line: int
+    placeholder: bool = False  # The code was working with a `...`.
 
 
 class Run(msgspec.Struct, frozen=True):

@@ -177,7 +177,7 @@ def _failure(code: str, want: str, run: Run, hidden: bool) -> Verdict:
     told = "A hidden test failed."
     if got and (not raised or raised.own):
         told += f" Your code {'raised' if raised else 'gave'}:\n{_block(got)}"
-    blank = got == "Ellipsis" or "'ellipsis'" in got
+    blank = raised.placeholder if raised else got == repr(...)
     return Verdict(
         outcome="blank" if blank else "error" if raised and raised.own else "wrong",
         credit=0,

@@ -10,6 +10,7 @@ from contextlib import redirect_stdout
 from functools import partial
 from typing import Any
 
+from ottermark.checks.wire.unfinished import met_a_placeholder
 from ottermark.worker.plain.evidence import NAME, Evidence
 from ottermark.worker.shell import CELL_PREFIX
 from ottermark.worker.whereabouts import Interrupted
@@ -89,6 +90,7 @@ def _attempt(step: Callable[[], None], explain: Explain) -> dict[str, Any]:
                 "summary": traceback.format_exception_only(error)[-1][:MAX_PRINTED],
                 "explanation": explain(error),
                 "own": any(name.startswith(CELL_PREFIX) for name, _ in places),
+                "placeholder": met_a_placeholder(error),
                 "line": lines[-1] if lines else 1,
             }
             return {"printed": printed.getvalue(), "raised": raised}
