@@ -101,6 +101,12 @@ def landau_curve(
     return lambda x: np.exp(-landau_energy(theta, x)) / area
 
 
+def can_be_drawn(theta: ArrayLike) -> bool:
+    """Whether theta gives a density with finite heights, as that of a runaway fit does not."""
+    heights = landau_curve(landau_normaliser, theta)(np.linspace(-12, 12, 25))
+    return bool(np.isfinite(heights).all())
+
+
 def nll_landau(theta: ArrayLike, x: ArrayLike) -> float:
     """The negative log likelihood, infinite where the density cannot be normalised."""
     return float(np.sum(landau_energy(theta, x) + landau_log_normaliser(*np.ravel(theta)[1:])))

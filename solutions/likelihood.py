@@ -47,6 +47,16 @@ def prob(x: Array, mu: Array, sigma: Array) -> Array:
     return np.asarray(np.exp(-0.5 * ((x - mu) / sigma) ** 2) / (sigma * np.sqrt(2 * np.pi)))
 
 
+def prob_without_brackets(x: Array, mu: Array, sigma: Array) -> Array:
+    """A mistake: the exponent is multiplied by the variance, where it should be divided."""
+    return np.asarray(np.exp(-((x - mu) ** 2) / 2 * sigma**2) / (sigma * np.sqrt(2 * np.pi)))
+
+
+def likelihood_of_x(theta: Theta, y: Array, sigma: Array, x: Array) -> float:
+    """A mistake: the densities are taken at x, and not at y."""
+    return likelihood(theta, x, sigma, x)
+
+
 def likelihood(theta: Theta, y: Array, sigma: Array, x: Array) -> float:
     """The product of the points' densities. It underflows at a few hundred points."""
     return float(np.prod(prob(y, model(theta, x), sigma)))

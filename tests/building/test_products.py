@@ -8,7 +8,17 @@ import nbformat
 import pytest
 
 import ottermark
-from masters import handed_out, PREAMBLE, code, config, edited, markdown, question, scores, write_course
+from masters import (
+    PREAMBLE,
+    code,
+    config,
+    edited,
+    handed_out,
+    markdown,
+    question,
+    scores,
+    write_course,
+)
 from stock_otter import otter_results, our_results, outcome
 
 SOLUTIONS = """

@@ -9,7 +9,12 @@ from ottermark.building.titles import titles
 def titled(folder, *questions):
     """The titles of questions, each given as the text above it and its prompt."""
     cells = [
-        [markdown(above), raw(f"# BEGIN QUESTION\nname: q{n}"), markdown(own), raw("# END QUESTION")]
+        [
+            markdown(above),
+            raw(f"# BEGIN QUESTION\nname: q{n}"),
+            markdown(own),
+            raw("# END QUESTION"),
+        ]
         for n, (above, own) in enumerate(questions)
     ]
     path = write_notebook(folder / "hw.ipynb", raw("# ASSIGNMENT CONFIG"), *cells)

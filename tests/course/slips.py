@@ -32,6 +32,13 @@ class Slip(NamedTuple):
     lost: dict[str, float]
     warned: bool
 
+    @property
+    def row(self):
+        """As in slips.csv: the points lost in its question, and those in later ones if unheeded."""
+        later = sum(self.lost.values()) - (own := self.lost.get(self.question, 0))
+        caught = "public" if self.warned else "hidden"
+        return [self.question, self.answer, self.mistake, caught, f"{own:g}", f"{later:g}"]
+
 
 def follow_slips(built, others):
     """Every slip. ``others`` gives unnamed ones by answer, as a function of the right answer."""
@@ -125,8 +132,7 @@ class _Course:
                 continue
             for case in step.cases:
                 verdict = self.checks[case.name].run_here(self.names)
-                if verdict.outcome == "fault":
-                    lost[f"a fault in {case.name}"] = case.points
+                assert verdict.outcome != "fault", verdict.detail
                 warned |= step is own and not case.hidden and verdict.credit < 1
                 if points := case.points * (1 - verdict.credit):
                     lost[step.name] = round(lost.get(step.name, 0) + points, 2)

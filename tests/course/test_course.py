@@ -5,16 +5,20 @@ handouts alone and in a style unlike the worked solution's. If one of them loses
 question or its check, and leave the answer as it is.
 """
 
+import csv
 import re
 import zipfile
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pytest
 
 import ottermark
+from course.slips import follow_slips
 from masters import edited, handed_out, scores
 from ottermark.bundle import open_bundle
+from solutions import bees, coin
 from stock_otter import otter_results, our_results, outcome
 
 HERE = Path(__file__).parent
@@ -59,6 +63,35 @@ LEFT_BLANK = {
     "bees": ["strips", "fits_plot_day1"],
     "coin": ["plot_update"],
     "evidence": ["factor_plot", "simulation"],
+}
+
+
+def without_guard(right):
+    """What SciPy's densities give for impossible parameters, where the guard gives infinity."""
+    return lambda theta, data: np.nan if np.isinf(value := right(theta, data)) else value
+
+
+def unit_length(values):
+    return values / np.linalg.norm(values)
+
+
+# Mistakes that no check names, or names only for one call, each made from the right answer.
+OTHER_SLIPS = {
+    "nll_beta": {"No guard.": without_guard},
+    "nll_t": {"No guard.": without_guard},
+    "nll_landau": {"No guard.": without_guard},
+    "lnl": {"No minus sign.": lambda right: lambda *given: -right(*given)},
+    "nll": {"No minus sign.": lambda right: lambda *given: -right(*given)},
+    "first_component": {
+        "Not centred.": lambda _: lambda levels: bees.first_component(levels, centre=False),
+        "Standardised.": lambda _: lambda levels: bees.first_component(levels, standardise=True),
+        "A column of U.": lambda right: lambda levels: unit_length(right(levels)),
+    },
+    "ratio_interval": {
+        "Twice the drop.": lambda _: lambda *counts: coin.ratio_interval(*counts, drop=3.84),
+        "Logs to base 10.": lambda _: lambda *counts: coin.ratio_interval(*counts, drop=4.42),
+        "Always 4 and 6.": lambda right: lambda *counts: right(4, 6),
+    },
 }
 
 
@@ -171,6 +204,16 @@ def test_a_weaker_student_loses_marks_only_for_slips_and_blanks(built, results):
 
     assert losses(results["weaker"]).keys() == {*SLIPS[built.name], *blank}
     assert {scores(results["weaker"])[question] for question in blank} == {0}
+
+
+def test_a_slip_is_caught_in_time_or_costs_only_its_own_question(built):
+    slips = follow_slips(built, OTHER_SLIPS)
+
+    assert [slip for slip in slips if slip.question not in slip.lost] == []
+    assert [slip for slip in slips if len(slip.lost) > 1 and not slip.warned] == []
+    with (HERE / "slips.csv").open(encoding="utf-8", newline="") as file:
+        recorded = [row[1:] for row in csv.reader(file) if row[0] == built.name]
+    assert [slip.row for slip in slips] == recorded
 
 
 @pytest.mark.parametrize("key", ["solution", "weaker", "blank"])

@@ -69,10 +69,14 @@ def _try_the_course(python, folder):
         assert [each.evalue for each in outputs if each.output_type == "error"] == []
         checks = [cell for cell in cells if cell.source.startswith("grader.check(")]
         assert all(": pass" in cell.outputs[-1].data["text/plain"] for cell in checks)
-        ottermark.grade(built.bundle, folder / built.name, graded := folder / f"{built.name}-graded")
+        ottermark.grade(
+            built.bundle, folder / built.name, graded := folder / f"{built.name}-graded"
+        )
         (results,) = graded.glob("students/*/results.json")
         assert json.loads(results.read_text())["score"] == built.possible
-        print(f"{built.name}: {len(checks)} questions pass, and it earns {built.possible:g} points.")
+        print(
+            f"{built.name}: {len(checks)} questions pass, and it earns {built.possible:g} points."
+        )
 
 
 if __name__ == "__main__":

@@ -75,7 +75,9 @@ def lab(tmp_path):
 
 
 def command(page, name, **arguments):
-    page.evaluate("async ([n, a]) => { await jupyterapp.commands.execute(n, a) }", [name, arguments])
+    page.evaluate(
+        "async ([n, a]) => { await jupyterapp.commands.execute(n, a) }", [name, arguments]
+    )
 
 
 def type_over(page, old, new):

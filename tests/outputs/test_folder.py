@@ -102,7 +102,7 @@ def test_a_failed_write_leaves_the_last_file_whole(book, monkeypatch):
 def test_one_page_that_fails_costs_no_other(book, monkeypatch, caplog):
     render = outputs.render_feedback
     monkeypatch.setattr(
-        outputs, "render_feedback", lambda m, g: render(m, g) if g.student.key == "b" else 1 / 0
+        outputs, "render_feedback", lambda f: render(f) if f.grade.student.key == "b" else 1 / 0
     )
     save(book, "a", result())
     save(book, "b", result())

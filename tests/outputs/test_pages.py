@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from browsers import SCRIPT, assert_stayed_text, chromium, overflows
 from graded_classes import MANIFEST, UNREADABLE, question, record, result, student
 from ottermark.gradebook import Gradebook
-from ottermark.outputs.feedback import render_feedback
+from ottermark.outputs.feedback import Feedback, render_feedback
 from ottermark.outputs.report import write_report
 from ottermark.records.late import LatePolicy
 from ottermark.records.manifest import OtterConfig
@@ -22,7 +22,7 @@ FAILURE = Failure(
 
 def feedback(folder):
     with Gradebook.open(folder) as book:
-        return render_feedback(book.manifest, book.grade("student-001"))
+        return render_feedback(Feedback.of(book.manifest, book.grade("student-001"), {}))
 
 
 def report(folder):
@@ -58,8 +58,8 @@ def test_feedback_accounts_for_every_point(tmp_path):
         "Submitted 1 day late: the penalty is 10%, or 0.6 points. −0.6",
         "mean Set by staff 1 / 2 The question was unclear. The automatic score was 0.",
         "mean is the median.",
-        "did not finish. cell 7, line 2: ZeroDivisionError: by zero n = 1 / 0",
-        "why 1.5 / 2 Say how n enters.",
+        "Your code stopped at line 2 of cell 7. ZeroDivisionError: by zero n = 1 / 0",
+        "why 1.5 / 2 The data outweigh it. Say how n enters.",
     ):
         assert sentence in words(html)
     assert "<code>mean</code>" in html

@@ -78,8 +78,8 @@ def notes(config: Config) -> Iterator[str]:
     left = sorted(config.handed_out.keys() - carried_data(config).keys())
     if left and config.assignment.runs_on == "colab" and config.has_first_cell:
         yield (
-            f"A notebook for Colab carries at most {MOST_DATA_BYTES // MB} MB of files, so students "
-            f"must upload these in each session: {shorten(', '.join(left), 200)}."
+            f"A notebook for Colab carries at most {MOST_DATA_BYTES // MB} MB of files, so "
+            f"students must upload these in each session: {shorten(', '.join(left), 200)}."
         )
 
 

@@ -37,7 +37,10 @@ class Views:
         code = [cell.source for cell in self.handout.cells if cell.cell_type == "code"]
         self.edition = _digest([cell.question for cell in master.marked("begin question")], code)
         if config.has_first_cell:
-            for view, origins in (self.handout, self.handout_origins), (self.solution, self.origins):
+            for view, origins in (
+                (self.handout, self.handout_origins),
+                (self.solution, self.origins),
+            ):
                 first_cell.take_over(view, master.name, config)
                 del origins[len(view.cells) :]
         self._titles = titles(master)

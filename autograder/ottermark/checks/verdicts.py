@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Outcome = Literal["passed", "wrong", "blank", "error", "fault"]
+NOTHING_DRAWN = "has nothing drawn on it yet."
 FAULT_MESSAGE = "This check could not be run. That is not your fault, and staff will look at it."
 
 

@@ -12,9 +12,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import otter
 from IPython.core.getipython import get_ipython
 from otter.check.utils import IPythonInterpreter, save_notebook
+
+import otter
 
 from .saving import NotExported, holding_what_ran, read_cells, saved_just_now
 

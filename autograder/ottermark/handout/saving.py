@@ -1,7 +1,7 @@
 """Finds the file of the notebook that is running, with all that the student has typed saved in it.
 
 A kernel is not told its notebook's name, and never sees a written answer. So the export shows a
-fresh code, and waits for a file that holds it: that file is this notebook, and it was saved just now.
+fresh code, and waits for a file that holds it: that file is this notebook, saved just now.
 """
 
 import json

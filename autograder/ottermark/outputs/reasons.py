@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from ottermark.checks.verdicts import NOTHING_DRAWN
 from ottermark.records.result import CaseResult, Failure, QuestionResult
 
 # A check's message starts by naming the answer that it is about.
-_ANSWER = re.compile(r"^`([^`\n]+)`", re.MULTILINE)
+_ANSWER = re.compile(r"^`([^`\n]+)`.*", re.MULTILINE)
 _NO_ANSWER = "This answer, or an earlier one that it needs, was not filled in."
 _ALL_OR_NOTHING = "This question earns its points only when all of it is right."
 
@@ -32,12 +33,14 @@ def reasons(result: QuestionResult) -> list[Reason]:
     elif blank:
         found.append(Reason(_unanswered(blank), sum(map(_lost, blank))))
     # A check of an answer's form has no points, but says best what is wrong with such an answer.
-    forms = {_answer(c): c.message for c in failed if c.outcome == "wrong" and not c.possible}
-    forms.pop("", None)
+    unpaid = "\n".join(case.message for case in failed if not case.possible)
+    forms = {match[1]: match[0] for match in _ANSWER.finditer(unpaid)}
     lost: defaultdict[str, float] = defaultdict(float)
     for case in counted:
         if case.outcome != "blank":
-            message = case.message if case.mistake else forms.get(_answer(case), case.message)
+            answer = next(iter(_ANSWER.findall(case.message)), "")
+            is_vague = case.possible and case.outcome == "wrong" and not case.mistake
+            message = forms.get(answer, case.message) if is_vague else case.message
             lost[message or "A check failed."] += _lost(case)
     found += [Reason(text, points) for text, points in lost.items()]
     if result.score is not None:
@@ -54,13 +57,13 @@ def _stopped(cause: Failure, *, at_placeholder: bool) -> str:
 
 
 def _unanswered(cases: list[CaseResult]) -> str:
-    *others, last = [f"`{name}`" for name in dict.fromkeys(map(_answer, cases)) if name] or [""]
+    messages = "\n".join(case.message for case in cases)
+    answers = [answer.partition("(")[0] for answer in _ANSWER.findall(messages)]
+    *others, last = [f"`{name}`" for name in dict.fromkeys(answers)] or [""]
     names = f"{', '.join(others)} or {last}" if others else last
+    if names and all(NOTHING_DRAWN in case.message for case in cases):
+        return f"Nothing was drawn on {names}. Any plot that you saw was on another figure."
     return f"No answer was found in {names}." if names else _NO_ANSWER
-
-
-def _answer(case: CaseResult) -> str:
-    return match[1] if (match := _ANSWER.search(case.message)) else ""
 
 
 def _lost(case: CaseResult) -> float:

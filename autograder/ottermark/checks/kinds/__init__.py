@@ -76,13 +76,13 @@ def show_call(label: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
     return f"{label}({', '.join(parts)})"
 
 
-def standard_form(value: Any) -> str:
+def standard_form(value: Any, figures: int = 4) -> str:
     """A text that is the same for the same answer, or empty if a short one cannot tell."""
     if isinstance(value, Remote) or value is ...:
         return ""
     if is_table(value := translated(value)):
         return f"{show(value)}, ending {show(value.tail(1).to_numpy().ravel(), 4)}"
-    return show(value, 4)
+    return show(value, figures)
 
 
 def _show(value: Any, figures: int, depth: int) -> str:

@@ -95,8 +95,11 @@ def difference_in_numbers(
     if np.isnan(given[~close]).any():
         return "NaN means not a number: look for missing data, 0/0, or a log or root below 0."
     if wanted.size == 1:
-        is_near = abs(given - wanted) < 0.05 * abs(wanted)
-        if is_near and not tolerance.is_strict and type(expected) is not int:
+        if (
+            _rounding_explains(given.item(), wanted.item())
+            and not tolerance.is_strict
+            and type(expected) is not int
+        ):
             return f"{NOT_RIGHT} If you rounded on the way, keep more figures."
         return NOT_RIGHT
     first = tuple(np.argwhere(~close)[0].tolist())
@@ -105,6 +108,11 @@ def difference_in_numbers(
         f"first at index {first[0] if len(first) == 1 else first}, "
         f"where it has {given[first].item() + 0:.6g}."
     )
+
+
+def _rounding_explains(given: complex, wanted: complex) -> bool:
+    """Whether it is the right number to two figures, or as near as steps kept to three come."""
+    return abs(given - wanted) < 0.005 * abs(wanted) or given == complex(f"{wanted:.2g}")
 
 
 def not_numbers(value: Any, wanted: str) -> str:

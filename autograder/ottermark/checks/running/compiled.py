@@ -6,11 +6,13 @@ import re
 import traceback
 import warnings
 from collections.abc import Callable, Iterable
+from types import CodeType
 from typing import Any
 
 import numpy as np
 
 from ..kinds import show, standard_form
+from ..kinds.remote import Remote
 from ..verbs import Expectation
 from ..verbs.carrying import is_degenerate
 from ..verbs.mistakes import Partly
@@ -46,6 +48,8 @@ class CompiledCheck:
         self._parts = Rewritten(source, names.namespace, names.helpers, hidden)
         self._code = compile(self._parts.tree, self._file, "exec")
         self.student_names = frozenset(self._parts.variables.values())
+        lines = () if hidden or len(self.student_names) < 2 else self._parts.lines_alone()
+        self._lines_alone = [(name, compile(line, self._file, "exec")) for name, line in lines]
 
     def run(self, ask: Ask, *, rehearsal: bool = False) -> Verdict:
         """Judges a student in another process. Whatever ``ask`` raises is let through.
@@ -101,6 +105,8 @@ class CompiledCheck:
             tally.earlier = {labels[name]: values[name] for name in parts.earlier}
             self._execute(values, _Hooks(link, parts.variables, given, tally))
         except CheckFailed as failure:
+            messages = [failure.message, *self._other_failures(link, given, forms)]
+            failure.message = "\n".join(dict.fromkeys(messages))
             return _lost(failure, 0, tally)
         except (Exception, SystemExit) as error:
             cause = error.__cause__ if isinstance(error, AuthorsCodeFailed) else error
@@ -132,7 +138,23 @@ class CompiledCheck:
             forms=tuple(sorted(forms.known.items())) if rehearsal else (),
         )
 
-    def _execute(self, values: dict[str, Any], hooks: "_Hooks") -> None:
+    def _other_failures(self, link: Link, given: dict[str, Any], forms: SolutionForms) -> list[str]:
+        """What is wrong with each answer that a public check looks at alone, without calling it."""
+        found: dict[str, str] = {}
+        for name, code in self._lines_alone:
+            if name not in found and not isinstance(given[name], Remote):
+                hooks = _Hooks(link, self._parts.variables, given, Tally(forms=forms))
+                try:
+                    self._execute(given, hooks, code)
+                except Exception as error:
+                    # A line may count on the one that failed, so its own errors mean nothing.
+                    is_verdict = isinstance(error, CheckFailed) and error.outcome != "error"
+                    found[name] = str(error) if is_verdict else ""
+        return list(filter(None, found.values()))
+
+    def _execute(
+        self, values: dict[str, Any], hooks: "_Hooks", code: CodeType | None = None
+    ) -> None:
         namespace = self._names.fresh(self._parts.names) | values
         namespace |= {SUBJECT: hooks.subject, FIXED: hooks.fixed}
         namespace |= {OPTIONAL: hooks.optional, SEEDED: hooks.seeded}
@@ -140,7 +162,7 @@ class CompiledCheck:
         np.random.seed(_SEED)
         token = current_tally.set(hooks.tally)
         try:
-            exec(self._code, namespace)
+            exec(code or self._code, namespace)
         finally:
             current_tally.reset(token)
 
@@ -215,7 +237,7 @@ def _lost(failure: CheckFailed, credit: float, tally: Tally) -> Verdict:
         credit,
         _ADDRESS.sub("", failure.message),
         failure.detail,
-        answer=standard_form(tally.subject) if failure.outcome == "wrong" else "",
+        answer=standard_form(tally.subject, tally.figures) if failure.outcome == "wrong" else "",
         mistake=failure.mistake,
         credits=tuple(sorted(tally.credits)),
     )

@@ -147,4 +147,4 @@ def _as_html(result: Any) -> str:
 
 
 def _with_code(message: str) -> str:
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(message))
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(message)).replace("\n", "<br>")

@@ -50,6 +50,14 @@ class Rewritten:
         self.inputs = sorted(rewriter.inputs)
         self.earlier = sorted(rewriter.earlier - rewriter.inputs)
 
+    def lines_alone(self) -> Iterator[tuple[str, ast.Module]]:
+        """Each line that reads just one of the student's names, and that name."""
+        for line in self.tree.body:
+            if isinstance(line, ast.Expr):
+                names = free_names(line.value) & self.variables.keys()
+                if len(names) == 1:
+                    yield names.pop(), ast.Module([line], [])
+
 
 def _answer_names(tree: ast.AST) -> Iterator[ast.Name]:
     """The names that can only be meant as answers."""

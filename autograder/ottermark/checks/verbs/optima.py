@@ -54,8 +54,10 @@ class OptimumVerbs(Subject):
         def failure() -> CheckFailed:
             assert point is not None
             self._tally.subject = point
+            # An answer that needs no function of the student's may have been found by eye.
+            advice = " Check the function, and that the search converged." if follows_from else ""
             return self._failure(
-                f"That is not the {extreme}. Check the function, and that the search converged.",
+                f"That is too far from the {'best values' if within else extreme}.{advice}",
                 f"{detail} It is worse by {optimum.shortfall(point):.3g}; "
                 f"{optimum.within:.3g} is allowed.",
             )

@@ -12,7 +12,7 @@ from ..kinds.plots.curves import Curve, shows_surface
 from ..kinds.plots.panels import Panel, Plot
 from ..kinds.values import Array, as_items, as_numbers, is_series
 from ..kinds.wording import count
-from ..verdicts import CheckFailed, CheckFault
+from ..verdicts import NOTHING_DRAWN, CheckFailed, CheckFault
 from .carrying import Carried, is_degenerate
 from .subject import Subject, verb
 
@@ -190,7 +190,11 @@ class PlotVerbs(Subject):
         if or_labelled and not panels:
             panels = [panel for panel in every if panel.xlabel or panel.ylabel]
         if not panels:
-            raise CheckFailed(f"`{self._label}` has nothing drawn on it yet.", "blank")
+            raise CheckFailed(
+                f"`{self._label}` {NOTHING_DRAWN} If you see a plot, it is on another "
+                "figure: remove any further `plt.figure()` or `plt.subplots()`.",
+                "blank",
+            )
         return panels
 
     def _lacks(self, what: str, advice: str = "", detail: str = "") -> CheckFailed:

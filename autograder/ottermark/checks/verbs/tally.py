@@ -30,6 +30,8 @@ class Tally:
     # The answer that was judged last, and what messages call the one that a helper is given.
     subject: Any = ...
     label: str = "answer"
+    # How many figures of a wrong answer it takes to tell it from the right one.
+    figures: int = 4
     # What to tell the author if the check ends without having compared anything.
     unheard: str = "Add a method such as close_to."
 

@@ -166,6 +166,8 @@ class ValueVerbs(Subject):
             advice = difference(value, expected, tolerance) or ""
             if is_table(translated(expected)) and is_same(ordered(self._value, expected), expected):
                 advice = "It has the right rows, in another order."
+            differing = (n for n in (4, 6, 9) if show(value, n) != show(expected, n))
+            self._tally.figures = next(differing, 4)
             return self._failure(advice, f"Expected {show(expected, 9)}.")
 
         # A wide tolerance alone would find a common mistake in almost any wrong answer.
