@@ -13,10 +13,12 @@ import resource
 import signal
 import sys
 import tempfile
+import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 from nbformat import v4
@@ -51,21 +53,27 @@ def _write_bundle(path: Path, claims: list[str]) -> None:
         bundle.writestr("tests/b.py", "\n".join(functions))
 
 
+def _stop_the_program(_: int, frame: FrameType | None) -> None:
+    if frame is not None and frame.f_code.co_filename == "<string>":
+        raise KeyboardInterrupt
+
+
 def _by_itself(cells: list[str], claims: list[str]) -> list[bool]:
     """Which claims hold in a bare Python. A doctest also fails if the program prints."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
         sys.stdout = printed = tempfile.TemporaryFile("w")  # noqa: SIM115
         os.close(0)
+        warnings.simplefilter("ignore")
         sys.setrecursionlimit(3000)
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
-        signal.signal(signal.SIGPROF, signal.default_int_handler)
+        signal.signal(signal.SIGPROF, _stop_the_program)
         names: dict[str, Any] = {"__name__": "__main__"}
         holds = []
         for number, source in enumerate([*cells, *claims, *claims], -len(cells)):
             names["held"], before = False, printed.tell()
             with suppress(BaseException):
-                signal.setitimer(signal.ITIMER_PROF, _SECONDS / 3)
+                signal.setitimer(signal.ITIMER_PROF, _SECONDS / 3, _SECONDS / 3)
                 exec(source if number < 0 else f"held = {source}", names)
             signal.setitimer(signal.ITIMER_PROF, 0)
             holds.append(names["held"] and (number >= len(claims) or printed.tell() == before))

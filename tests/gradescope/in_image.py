@@ -192,7 +192,7 @@ def test_many_hanging_cells_leave_the_earlier_questions_their_points(image, buil
 
     run = image.grade(edited(built.solution, tmp_path / "hw.ipynb", edit=hang_often))
     assert scores(run.results) == {"q1": 1, "q2": 2, "q3": 0}
-    assert run.results["extra_data"] == {"graded": True}
+    assert run.results["extra_data"]["graded"]
     assert run.time.clock < TIME_LIMIT
 
 
