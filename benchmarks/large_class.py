@@ -15,13 +15,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ottermark.gradebook import Gradebook, Receipt, Recorder
+from ottermark.gradebook import Desk, Gradebook, Receipt, Recorder
 from ottermark.outputs import folder as outputs
 from ottermark.outputs.report import write_report
 from ottermark.records.manifest import Case, Manifest, Question, WrittenQuestion
@@ -29,7 +31,10 @@ from ottermark.records.result import AnswerPart, CaseResult, QuestionResult, Res
 from ottermark.records.student import Student
 
 OTTERMARK = Path(sys.executable).with_name("ottermark")
-ANSWERS_OPENED = 200
+MARKERS = 6
+ANSWERS_EACH = 35
+# Each marker is far quicker than a person, and takes about this long over an answer.
+READING_SECONDS = 1
 PLOT_BYTES = 25_000
 PROSE = r"With $n = {n}$ points, $$\sigma_\mu = \frac{{\sigma}}{{\sqrt{{{n}}}}}$$ so it narrows. "
 
@@ -93,7 +98,7 @@ def _question(name: str, right: bool, rng: random.Random) -> QuestionResult:
 
 
 def fill(folder: Path, students: int) -> None:
-    """A graded class in which only the first written question is left to mark."""
+    """A graded class in which only half of the first written question is left to mark."""
     rng = random.Random(0)
     with Recorder.start(folder, MANIFEST, "bundle") as book:
         for number in range(1, students + 1):
@@ -103,6 +108,8 @@ def fill(folder: Path, students: int) -> None:
             book.save([student], Receipt(files=str(number), bundle="bundle"), synthetic_result(rng))
         for question in MANIFEST.written[1:]:
             mark_the_rest(book, question.name)
+        for item in book.queue("w0")[: students // 2]:
+            book.set_mark(item.submission, "w0", None, items=[2], revision=1)
         outputs.refresh(book)
 
 
@@ -113,32 +120,66 @@ def mark_the_rest(book: Gradebook, question: str) -> None:
             book.set_mark(item.submission, question, points, f"Comment {points}.", revision=1)
 
 
-def time_marking(folder: Path, answers: int) -> list[float]:
-    """Seconds for each Enter: a mark saved and the next answer fetched, as the files refresh."""
+class Marker:
+    """One marker's connection, which asks what the page would."""
+
+    def __init__(self, host: str, token: str) -> None:
+        self._connection, self._token = http.client.HTTPConnection(host), token
+
+    def ask(self, place: str, form: object = None) -> Any:
+        method, body = ("PUT", json.dumps(form)) if form else ("GET", None)
+        self._connection.request(method, f"/api{place}", body, {"X-Token": self._token})
+        reply = json.load(self._connection.getresponse())
+        if "error" in reply:
+            raise click.ClickException(reply["error"])
+        return reply
+
+    def mark(self, answers: int, seed: int, enough: threading.Event) -> list[float]:
+        """Seconds for each Enter: a mark saved and the next answer fetched."""
+        rng, seconds = random.Random(seed), list[float]()
+        place = self.ask("/written/w0/next")["place"]
+        while place != "/" and (len(seconds) < answers or not enough.is_set()):
+            time.sleep(rng.uniform(0, 2 * READING_SECONDS))
+            start = time.perf_counter()
+            self.ask(place, {"points": "", "items": [1], "comment": "Good.", "revision": 1})
+            place = self.ask(f"{place}/next")["place"]
+            seconds.append(time.perf_counter() - start)
+        return seconds
+
+    def change_item(self, folder: Path, points: float) -> float:
+        """Seconds until grades.csv shows the new points of the item that half the class has."""
+        seen = re.findall(r'name="seen" value="(\w+)"', self.ask("/rubric/w0/")["html"])[-1]
+        start = time.perf_counter()
+        self.ask("/rubric/w0/2", {"points": str(points), "text": "It narrows.", "seen": seen})
+        while time.perf_counter() - start < 60:
+            time.sleep(0.1)
+            with (folder / outputs.GRADES).open(newline="", encoding="utf-8-sig") as file:
+                if float(next(csv.DictReader(file))["w0"]) == points:
+                    break
+        return time.perf_counter() - start
+
+
+def time_marking(folder: Path) -> tuple[list[float], list[float]]:
+    """The times of the markers' steps, and of changes to the rubric that are made meanwhile."""
+    with Desk.open(folder) as book:
+        tokens = [book.team.invite(f"Marker {number}")[1] for number in range(MARKERS + 1)]
     command = [str(OTTERMARK), "mark", str(folder), "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        enough = threading.Event()
         try:
             assert server.stdout is not None
-            [(host, token)] = re.findall(r"http://(\S+)/#token=(\S+)", server.stdout.readline())
-            connection = http.client.HTTPConnection(host)
-
-            def ask(place: str, form: object = None) -> Any:
-                method, body = ("PUT", json.dumps(form)) if form else ("GET", None)
-                connection.request(
-                    method, f"/api{place}", body, {"Authorization": f"Bearer {token}"}
-                )
-                reply = json.load(connection.getresponse())
-                if "error" in reply:
-                    raise click.ClickException(reply["error"])
-                return reply
-
-            place, seconds = ask("/written/w0/next")["place"], []
-            for _ in range(answers):
-                start = time.perf_counter()
-                ask(place, {"points": "1,5", "comment": "Give the rate.", "revision": 1})
-                place = ask(f"{place}/next")["place"]
-                seconds.append(time.perf_counter() - start)
-            return seconds
+            [host] = re.findall(r"http://(\S+)/#", server.stdout.readline())
+            editor, *markers = (Marker(host, token) for token in tokens)
+            with ThreadPoolExecutor(MARKERS) as pool:
+                runs = [pool.submit(m.mark, ANSWERS_EACH, n, enough) for n, m in enumerate(markers)]
+                try:
+                    changes = []
+                    for points in (0.25, 0.5, 0.75, 1.25, 1.5):
+                        time.sleep(2 + points)
+                        changes.append(editor.change_item(folder, points))
+                finally:
+                    enough.set()
+            return [seconds for run in runs for seconds in run.result()], changes
         finally:
             server.terminate()
 
@@ -174,22 +215,20 @@ def main(students: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "graded")
         fill(folder, students)
-        steps = time_marking(folder, min(ANSWERS_OPENED, students - 1))
+        steps, changes = time_marking(folder)
         with Gradebook.open(folder) as book:
             mark_the_rest(book, "w0")
         rows = [
-            (
-                f"Save and open the next answer, median of {len(steps)}",
-                statistics.median(steps),
-                0.2,
-            ),
-            ("Save and open the next answer, slowest", max(steps), 0.2),
+            (f"Save and open the next, median of {len(steps)}", statistics.median(steps), 0.1),
+            ("Save and open the next, 95th percentile", sorted(steps)[len(steps) * 95 // 100], 0.1),
+            ("Save and open the next, slowest", max(steps), 0.2),
+            (f"A changed item in grades.csv, slowest of {len(changes)}", max(changes), 5),
             ("Write the report", time_report(folder), 5),
             ("ottermark export", time_export(folder, students), 5),
         ]
     click.echo(
         f"{students:,} synthetic students, {len(MANIFEST.questions)} autograded and "
-        f"{len(MANIFEST.written)} written questions"
+        f"{len(MANIFEST.written)} written questions, {MARKERS} markers"
     )
     for label, seconds, target in rows:
         verdict = "met" if seconds < target else "MISSED"

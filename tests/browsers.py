@@ -27,6 +27,16 @@ def chromium():
         browser.close()
 
 
+@contextmanager
+def firefox():
+    """Debian's own Firefox, which Playwright drives through WebDriver BiDi."""
+    with sync_playwright() as playwright:
+        executable = shutil.which("firefox") or shutil.which("firefox-esr")
+        browser = playwright.firefox.launch(channel="moz-firefox", executable_path=executable)
+        yield browser
+        browser.close()
+
+
 def assert_stayed_text(page):
     """For a page whose Content Security Policy is bypassed, so that escaping alone must do."""
     assert page.evaluate("window.ran") is None

@@ -45,6 +45,7 @@ def edit(desk, number, **changes):
         ("- 1 point for a reason", (1, "for a reason")),
         ("- Says why (2 points).", (2, "Says why")),
         ("- Says why: 2 points", (2, "Says why")),
+        ("- **Reason** (2 points): says why", (2, "**Reason**: says why")),
         ("- Be lenient.", None),
         ("- 0-2 points: the style", None),
         ("- 1 - 2 points: the style", None),

@@ -1,3 +1,4 @@
+import os
 import threading
 from types import SimpleNamespace
 
@@ -5,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
-from browsers import chromium
+from browsers import chromium, firefox
 from ottermark.gradebook import Desk
 from ottermark.marking.access import Access
 from ottermark.marking.app import create_app
@@ -26,7 +27,7 @@ def client(tmp_path, access):
 
 @pytest.fixture(scope="module")
 def browser():
-    with chromium() as browser:
+    with (firefox if os.environ.get("MARKING_BROWSER") == "firefox" else chromium)() as browser:
         yield browser
 
 

@@ -64,9 +64,13 @@ def test_keys_toggle_items_and_one_edit_changes_every_mark(tmp_path, visit):
     expect(page.locator("#status")).to_have_text("Saved: 1 of 2.")
     press(page, "Enter")
     second = shown(page)
-    press(page, "1", "2", "2", "p", "+0.25", "Enter")
+    press(page, "1", "2", "2", "p", "0.25", "Enter")
+    expect(page.locator("#status")).to_contain_text("or +0.25 to add them")
+    press(page, "Escape", "p", "+0.25", "Enter")
     third = shown(page)
-    press(page, "r", "1", "3", "e")
+    press(page, "0", "Tab")
+    expect(page.locator("#status")).to_have_text("Saved: 0 of 2.")
+    press(page, "Escape", "1", "3", "e")
     assert marks(tmp_path) == {first: (1, ""), second: (1.25, ""), third: (0, "")}
 
     page.get_by_label("Points of item 3").fill("0.5")
@@ -116,7 +120,9 @@ def test_slow_typing_saves_no_half_of_a_number_and_raises_no_early_error(tmp_pat
 
 
 def test_an_answer_shows_its_mathematics_and_plot_beside_the_key(tmp_path, visit):
-    prose = AnswerPart(kind="markdown", source=r"$$\frac{a}{b}" + "+x" * 80 + "$$")
+    prose = AnswerPart(
+        kind="markdown", source=r"$$\frac{a}{b}" + "+x" * 80 + "$$\n\n$$y \\tag{1}$$"
+    )
     plot = AnswerPart(kind="code", source="plot(x)", text="done", images=(PIXEL,))
     record(tmp_path, [result((prose, plot))])
     page = visit()
@@ -127,9 +133,10 @@ def test_an_answer_shows_its_mathematics_and_plot_beside_the_key(tmp_path, visit
     expect(page.locator("aside")).to_contain_text(["SECRET model"])
     expect(page.locator(".item")).to_contain_text("SECRET rubric")
     assert not overflows(page)
-    assert page.locator("#answer div.math").evaluate("e => e.scrollWidth > e.clientWidth")
+    scrolls = "all => all.map(each => each.scrollWidth > each.clientWidth)"
+    assert page.locator("#answer div.math").evaluate_all(scrolls) == [True, False]
     press(page, "v")
-    expect(page.get_by_text(prose.source)).to_be_visible()
+    expect(page.locator(".as-typed")).to_be_visible()
 
 
 def test_what_could_not_be_saved_holds_the_page_and_outlives_it(tmp_path, visit):

@@ -13,9 +13,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from graded_classes import record, result
+from graded_classes import UNREADABLE, record, result
 from marking_page import TWO_ITEMS, press, shown
 from ottermark.errors import OttermarkError
 from ottermark.gradebook import Desk, team
@@ -24,7 +25,7 @@ from ottermark.marking.app import create_app
 from ottermark.marking.refresher import Refresher
 
 ANSWERS = int(os.environ.get("TEAM_ANSWERS", "18"))
-KEYS_AND_POINTS = [(("r", "1"), 1), (("r", "1", "2"), 2), (("p", "0.5"), 0.5)]
+KEYS_AND_POINTS = [(("1",), 1), (("1", "2"), 2), (("p", "0.5"), 0.5)]
 
 
 def invite(client, name):
@@ -83,6 +84,23 @@ def test_an_answer_comes_back_when_it_is_left_or_abandoned(tmp_path, client, mon
     monkeypatch.setattr(team.time, "time", lambda: start + 2 * team.CLAIM_SECONDS)
     assert take(guest) == only
     assert client.put(f"/api{only}/hold").json == {"other": "Marker 1"}
+
+
+def test_a_running_page_sees_regrades_and_changes_from_elsewhere(tmp_path, client):
+    def left():
+        return re.findall(r">Mark (\d+) answer", client.get("/api/").json["html"])
+
+    record(tmp_path, [result()], TWO_ITEMS)
+    assert left() == ["1"]
+    with Desk.open(tmp_path) as book:
+        book.set_mark(1, "why", None, items=[1], revision=1)
+        assert left() == []
+        item = book.rubric("why").items[0]
+        book.change_item("why", item, replace(item, removed=True), "Marker 1")
+    assert left() == ["1"]
+    record(tmp_path, [result(), UNREADABLE], TWO_ITEMS)
+    assert left() == ["2"]
+    assert "The file is empty." in client.get("/api/").json["html"]
 
 
 def test_the_overview_shows_a_harsh_marker(tmp_path, client):

@@ -48,7 +48,7 @@ def test_broken_or_huge_latex_is_shown_as_its_source(latex):
 
 
 def test_code_and_escaped_dollars_are_not_mathematics():
-    html = render_markdown(r"`$a|b$` costs \$5 or \$6 \[1\]")
+    html = render_markdown(r"`$a|b$` costs \$5 or \\$6 \[1\]")
     assert html == "<p><code>$a|b$</code> costs $5 or $6 [1]</p>\n"
 
 
@@ -71,7 +71,7 @@ def test_a_formula_cannot_style_the_page_or_link_out():
     [
         (r"\binom85 p^5", '<mfrac linethickness="0"><mn>8</mn><mn>5</mn></mfrac>'),
         (r"\frac12 x", "<mfrac><mn>1</mn><mn>2</mn></mfrac><mi>x</mi>"),
-        (r"x = 2 \tag{1}", '<mn>2</mn></mtd><mtd class="right half"><mtext>(1)</mtext>'),
+        (r"x = 2 \tag{1}", '<mn>2</mn></mtd><mtd class="right margin"><mtext>(1)</mtext>'),
         (r"a \\ b", "</mtr><mtr>"),
         (r"\begin{pmatrix} a \end{pmatrix} \\ b", "</mtr><mtr>"),
         (r"\begin{array}{c|c} a & b \end{array}", 'class="rule-right"'),

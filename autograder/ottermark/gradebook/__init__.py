@@ -3,7 +3,7 @@
 from ottermark.gradebook.book import Conflict, Gradebook, QueueItem
 from ottermark.gradebook.database import FILE_NAME
 from ottermark.gradebook.derivation import student_ids
-from ottermark.gradebook.desk import Desk
+from ottermark.gradebook.desk import Desk, Moment
 from ottermark.gradebook.digests import digest
 from ottermark.gradebook.grades import (
     AnswerState,
@@ -24,6 +24,7 @@ __all__ = [
     "Grade",
     "Gradebook",
     "Mark",
+    "Moment",
     "QuestionGrade",
     "QueueItem",
     "Receipt",

@@ -123,15 +123,16 @@ class Gradebook:
         with self._transaction():
             return read_rubrics(self._db)[question]
 
-    def queue(self, question: str) -> list[QueueItem]:
+    def queue(self, question: str, only: Collection[int] | None = None) -> list[QueueItem]:
         """The state of each submission's answer to a written question, in a stable order."""
         possible = self._possible("mark", question)
+        among = "" if only is None else f"WHERE submission IN ({', '.join(f'{n:d}' for n in only)})"
         with self._transaction():
             rubric = self.rubric(question)
             rows = self._db.execute(
-                """
+                f"""
                 SELECT s.submission, s.key, coalesce(a.digest, ?2), m.*
-                FROM (SELECT submission, min(key) AS key FROM students GROUP BY submission) s
+                FROM (SELECT submission, min(key) AS key FROM students {among} GROUP BY 1) s
                 LEFT JOIN answers a INDEXED BY answer_digests
                     ON a.submission = s.submission AND a.question = ?1
                 LEFT JOIN marks m
@@ -271,7 +272,8 @@ class Gradebook:
         return points[question]
 
     def _read_facts(self) -> Facts:
-        if (row := self._db.execute("SELECT value FROM facts").fetchone()) is None:
+        query = "SELECT value FROM facts WHERE name = 'class'"
+        if (row := self._db.execute(query).fetchone()) is None:
             raise OttermarkError(f"Nothing has been graded into {self.folder} yet.")
         return json.decode(row[0], type=Facts)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from msgspec import json
 from msgspec.structs import replace
@@ -10,15 +11,22 @@ from ottermark.errors import OttermarkError
 from ottermark.gradebook import history
 from ottermark.gradebook.book import Conflict, Gradebook
 from ottermark.gradebook.derivation import Kind, StoredMark
-from ottermark.gradebook.digests import digest, doubt_digest
+from ottermark.gradebook.digests import doubt_digest
 from ottermark.gradebook.grades import Grade
 from ottermark.gradebook.history import Entry
-from ottermark.gradebook.rubrics import RubricItem, read_rubrics
+from ottermark.gradebook.rubrics import RubricItem
 from ottermark.gradebook.team import Team
 from ottermark.records.result import AnswerPart
 
 MAX_ITEM_TEXT = 2_000
 MAX_ITEMS = 100
+
+
+class Moment(NamedTuple):
+    """How far grading runs and staff had got."""
+
+    writes: str | None
+    change: int
 
 
 class Desk(Gradebook):
@@ -28,19 +36,22 @@ class Desk(Gradebook):
     def team(self) -> Team:
         return Team(self._db, self._transaction)
 
-    def versions(self) -> dict[int, object]:
-        """For each submission, a value that differs whenever its grade may."""
+    def changed_since(self, then: Moment | None) -> tuple[Moment, set[int] | None]:
+        """The present moment, and the submissions whose marks have changed. None means any."""
         with self._transaction():
-            self._facts = self._read_facts()
-            shared = digest([self._facts, read_rubrics(self._db)])
-            rows = self._db.execute(
-                """
-                SELECT id, revision, receipt, group_concat(student),
-                    (SELECT total(revision) FROM marks WHERE marks.submission = id)
-                FROM submissions JOIN students ON students.submission = id GROUP BY id
-                """
+            now = Moment(
+                *self._db.execute(
+                    "SELECT (SELECT value FROM facts WHERE name = 'writes'), "
+                    "(SELECT coalesce(max(id), 0) FROM changes)"
+                ).fetchone()
             )
-            return {row[0]: (shared, hash(row)) for row in rows}
+            self._facts = self._read_facts()
+            if then is None or then.writes != now.writes:
+                return now, None
+            rows = self._db.execute("SELECT submission FROM edits WHERE change > ?", (then.change,))
+            changed = {submission for (submission,) in rows}
+        # An edit of a rubric belongs to no one submission.
+        return now, None if 0 in changed else changed
 
     def add_item(self, question: str, points: float, text: str, marker: str) -> RubricItem:
         """Add a rubric item. If the first one adds no points, the rubric is one of deductions."""

@@ -24,6 +24,10 @@ from ottermark.records.work import Work
 
 _NO_WORK = Work()
 _PUT_FACTS = "REPLACE INTO facts VALUES ('class', ?)"
+# A marking page that runs meanwhile learns from this count that it must read the class again.
+_COUNT_WRITE = (
+    "INSERT INTO facts VALUES ('writes', 1) ON CONFLICT (name) DO UPDATE SET value = value + 1"
+)
 
 
 class Recorder(Gradebook):
@@ -60,6 +64,7 @@ class Recorder(Gradebook):
                     db.execute("BEGIN IMMEDIATE")
                     db.execute(_PUT_FACTS, (_text(facts),))
                     follow_master(db, manifest)
+                    db.execute(_COUNT_WRITE)
             yield cls(folder, db)
 
     @property
@@ -73,7 +78,7 @@ class Recorder(Gradebook):
 
     def set_late(self, late: LatePolicy, course: Path | None = None) -> None:
         self._facts = replace(self._facts, late=late, course=str(course or ""))
-        with self._transaction("IMMEDIATE"):
+        with self._recording():
             self._db.execute(_PUT_FACTS, (_text(self._facts),))
 
     def keep(self, team: Sequence[Student], receipt: Receipt) -> bool:
@@ -95,7 +100,7 @@ class Recorder(Gradebook):
         receipt = replace(receipt, code=grade.receipt.code, libraries=grade.receipt.libraries)
         receipt = _dated(receipt, team, grade.receipt)
         if receipt != grade.receipt or set(_identified(team, earlier)) != set(grade.team):
-            with self._transaction("IMMEDIATE"):
+            with self._recording():
                 self._put_receipt(self._seat(team, earlier, grade), receipt)
         return True
 
@@ -103,7 +108,7 @@ class Recorder(Gradebook):
         self, team: Sequence[Student], receipt: Receipt, result: Result, work: Work = _NO_WORK
     ) -> None:
         """Record a result. One without a score never replaces one that had a score."""
-        with self._transaction("IMMEDIATE"):
+        with self._recording():
             earlier = self._earlier(team)
             if result.total is None and len({grade.submission for grade in earlier}) > 1:
                 # Students who had grades of their own are not merged by an attempt that failed.
@@ -132,7 +137,7 @@ class Recorder(Gradebook):
 
     def forget(self, keys: Iterable[str]) -> None:
         """Remove these students' rows, or none of them if one is unknown."""
-        with self._transaction("IMMEDIATE"):
+        with self._recording():
             for key in keys:
                 if not self._db.execute("DELETE FROM students WHERE key = ?", (key,)).rowcount:
                     raise OttermarkError(f"{self.folder} has no student {key} to forget.")
@@ -142,10 +147,16 @@ class Recorder(Gradebook):
 
         They wait in the gradebook so that the moves of an interrupted regrade are still shown.
         """
-        with self._transaction("IMMEDIATE"):
+        with self._recording():
             rows = self._db.execute("SELECT student, scores FROM earlier_scores").fetchall()
             self._db.execute("DELETE FROM earlier_scores")
         return {key: json.decode(scores) for key, scores in rows}
+
+    @contextmanager
+    def _recording(self) -> Iterator[None]:
+        with self._transaction("IMMEDIATE"):
+            self._db.execute(_COUNT_WRITE)
+            yield
 
     def _earlier(self, team: Sequence[Student]) -> list[Grade]:
         query = "SELECT 1 FROM students WHERE key = ?"

@@ -18,6 +18,7 @@ _WORTH = [
         rf"[*_]*[(\[]{_NUMBER}(?:{_UNIT})?[)\]][*_:]*\s+(?P<text>.+)",
         rf"[*_]*{_NUMBER}(?:{_UNIT})?[*_]*(?::|[ ][-–—](?![ ]\d))[*_]*\s+(?P<text>.+)",
         rf"[*_]*{_NUMBER}{_UNIT}[*_]*\s+(?P<text>(?:for|if)\s.+)",
+        rf"(?P<text>[^(\n]+?)\s\({_NUMBER}{_UNIT}\)(?P<rest>[*_]*:\s.+)",
         rf"(?P<text>.+?):?\s[*_]*[(\[]{_NUMBER}{_UNIT}[)\]][*_.]*",
         rf"(?P<text>.+?):\s[*_]*{_NUMBER}{_UNIT}[*_.]*",
     )
@@ -69,7 +70,7 @@ def _bullets(source: str) -> Iterator[tuple[float, str]]:
         text = " ".join(bullet.split())
         if match := next(filter(None, (pattern.fullmatch(text) for pattern in _WORTH)), None):
             points = float(match["points"].translate(str.maketrans("−–,", "--.")))
-            yield points + 0, match["text"]
+            yield points + 0, match["text"] + match.groupdict().get("rest", "")
 
 
 def read_rubrics(db: sqlite3.Connection) -> dict[str, Rubric]:

@@ -124,5 +124,5 @@ def bring_up_to_date(db: sqlite3.Connection) -> None:
             for statement in step.split(";"):
                 db.execute(statement)
             db.execute(f"PRAGMA user_version = {number}")
-        for (facts,) in db.execute("SELECT value FROM facts").fetchall():
+        for (facts,) in db.execute("SELECT value FROM facts WHERE name = 'class'").fetchall():
             follow_master(db, json.decode(facts, type=Facts).manifest)

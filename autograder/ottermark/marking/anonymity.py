@@ -6,7 +6,6 @@ This spares a marker from bias. It is no secret from them: one key shows the nam
 import hashlib
 import re
 from collections.abc import Iterable
-from functools import cache
 
 from ottermark.gradebook import QueueItem
 from ottermark.records.student import Student
@@ -27,12 +26,9 @@ def submission_of(handle: str) -> int:
 
 def shuffled(queue: Iterable[QueueItem], question: str) -> list[QueueItem]:
     """A fixed order for each question, and another for the next, so nobody is always last."""
-    return sorted(queue, key=lambda item: _lot(question, item.submission))
-
-
-@cache
-def _lot(question: str, submission: int) -> bytes:
-    return hashlib.blake2s(f"{question} {submission}".encode()).digest()
+    return sorted(
+        queue, key=lambda item: hashlib.blake2s(f"{question} {item.submission}".encode()).digest()
+    )
 
 
 def masked(message: str, team: Iterable[Student]) -> str:

@@ -10,7 +10,7 @@ from flask import Blueprint, Response, g, jsonify, request
 from ottermark.gradebook import Grade
 from ottermark.marking.anonymity import handle_of
 from ottermark.marking.exchange import book, tab, view
-from ottermark.marking.standings import standings
+from ottermark.marking.standings import queue, standings
 from ottermark.records.student import Student
 
 views = Blueprint("overview", __name__, url_prefix="/api")
@@ -62,14 +62,14 @@ def find() -> Response:
 
 
 def _progress(question: str) -> _Progress:
-    queue, held = book().queue(question), book().team.open_answers(question)
+    items, held = queue(question), book().team.open_answers(question)
     given = defaultdict(list)
-    for item in queue:
+    for item in items:
         if item.points is not None:
             given[item.mark.marker].append(item.points)
-    left = (item.submission for item in queue if item.state not in ("marked", "blank"))
+    left = (item.submission for item in items if item.state not in ("marked", "blank"))
     return _Progress(
-        Counter(item.state for item in queue),
+        Counter(item.state for item in items),
         {name: (len(points), fmean(points)) for name, points in sorted(given.items())},
         fmean(each for points in given.values() for each in points) if given else None,
         [held[submission] for submission in left if submission in held],

@@ -45,8 +45,8 @@ def read_points(typed: str, possible: float) -> float | None:
     return abs(round(points, 5))
 
 
-def read_signed(typed: str, possible: float, field: str) -> float:
-    """Points to add or to take away. A blank is 0."""
+def read_signed(typed: str, possible: float, field: str, *, needs_sign: bool) -> float:
+    """Points to add or to take away. A blank is 0. Ask for the sign where either may be meant."""
     typed = typed.strip()
     takes = typed.startswith(("-", "−", "–"))
     try:
@@ -57,6 +57,8 @@ def read_signed(typed: str, possible: float, field: str) -> float:
         raise BadPoints(
             f"“{typed[:_LONGEST]}” is not a number from -{possible:g} to +{possible:g}.", field
         )
+    if needs_sign and points and not (takes or typed.startswith("+")):
+        raise BadPoints(f"Type -{points:g} to take points away, or +{points:g} to add them.", field)
     return -points if takes and points else points or 0
 
 

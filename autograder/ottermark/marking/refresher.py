@@ -4,13 +4,15 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import Literal, Self
 
 from ottermark.errors import OttermarkError
 from ottermark.gradebook import Gradebook
 
-PAUSE_SECONDS = 0.25
+PAUSE_SECONDS = 1.0
+_LONGEST_REST = 20
 
 
 class Refresher:
@@ -57,27 +59,32 @@ class _Lane(threading.Thread):
         super().__init__(daemon=True)
         self.problem = ""
         self.stale = threading.Event()
-        self._arguments = [str(folder.absolute()), files]
+        self._folder, self._files = folder, files
         self._closing = closing
 
     def run(self) -> None:
-        while not self._closing.wait(PAUSE_SECONDS):
+        pause = PAUSE_SECONDS
+        while not self._closing.wait(pause):
+            start = time.monotonic()
             if self.stale.is_set():
                 self._refresh()
+            if self._files == "pages":
+                # A large class's pages take seconds, and must not keep a core busy all the time.
+                pause = min(PAUSE_SECONDS + 3 * (time.monotonic() - start), _LONGEST_REST)
         if self.stale.is_set() or self.problem:
             self._refresh()
 
     def _refresh(self) -> None:
         self.stale.clear()
-        # -P keeps students' files in the working folder from being imported, and a session of
-        # its own lets the process finish after Ctrl+C.
+        # -P keeps students' files in the working folder from being imported, and a process
+        # group of its own lets it finish after Ctrl+C.
         done = subprocess.run(
-            [sys.executable, "-P", "-m", __name__, *self._arguments],
+            [sys.executable, "-P", "-m", __name__, self._folder.absolute(), self._files],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
             errors="replace",
-            start_new_session=True,
+            process_group=0,
         )
         reason = done.stderr.strip().rpartition("\n")[2] or "The process was stopped."
         self.problem = (
@@ -91,7 +98,7 @@ if __name__ == "__main__":
     from ottermark.outputs.folder import refresh_grades, refresh_pages
 
     if sys.argv[2] == "pages" and hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(15)
     try:
         with Gradebook.open(Path(sys.argv[1])) as book:
             (refresh_pages if sys.argv[2] == "pages" else refresh_grades)(book)

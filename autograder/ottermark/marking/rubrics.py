@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ottermark.gradebook import Conflict, RubricItem, digest
 from ottermark.marking.exchange import book, done, marker, place, sent, view, written_question
 from ottermark.marking.points import BadPoints, read_signed
+from ottermark.marking.standings import queue
 from ottermark.outputs.templating import counted
 
 views = Blueprint("rubrics", __name__, url_prefix="/api/rubric/<question>")
@@ -43,16 +44,8 @@ def show(question: str) -> Response:
 @views.put("/")
 def add(question: str) -> Response:
     form = sent(_Item)
-    points = _points(question, form)
     rubric = book().rubric(question)
-    # A deduction that is typed as a bare number would raise the marks that it was meant to lower.
-    if (
-        rubric.from_full
-        and rubric.in_use
-        and points > 0
-        and not form.points.strip().startswith("+")
-    ):
-        raise BadPoints(_which_way(points))
+    points = _points(question, form, needs_sign=rubric.from_full or not rubric.in_use)
     item = book().add_item(question, points, form.text, marker())
     return done(f"Added item {item.number}.", item=item.number)
 
@@ -66,9 +59,7 @@ def change(question: str, number: int) -> Response:
     if form.remove:
         new = replace(seen, removed=True)
     else:
-        new = RubricItem(number, _points(question, form), form.text)
-    if seen.points < 0 < new.points and not form.points.strip().startswith("+"):
-        raise BadPoints(_which_way(new.points))
+        new = RubricItem(number, _points(question, form, needs_sign=seen.points <= 0), form.text)
     book().change_item(question, seen, new, marker())
     marks = counted(_uses(question)[number], "mark")
     return done(f"Item {number} is {'removed from' if form.remove else 'changed on'} {marks}.")
@@ -81,15 +72,14 @@ def start(question: str) -> Response:
     return done(f"Every mark with items now counts from {'full points' if full else '0'}.")
 
 
-def _points(question: str, form: _Item) -> float:
+def _points(question: str, form: _Item, *, needs_sign: bool) -> float:
+    """A deduction that is typed as a bare number would raise the marks that it should lower."""
     if not form.points.strip():
         raise BadPoints("An item needs points: +1 adds one, -1 takes one, and 0 changes nothing.")
-    return read_signed(form.points, written_question(question).points, "points")
-
-
-def _which_way(points: float) -> str:
-    return f"Type -{points:g} to take points away, or +{points:g} to add them."
+    return read_signed(
+        form.points, written_question(question).points, "points", needs_sign=needs_sign
+    )
 
 
 def _uses(question: str) -> Counter[int]:
-    return Counter(number for item in book().queue(question) for number in item.mark.numbers)
+    return Counter(number for item in queue(question) for number in item.mark.numbers)

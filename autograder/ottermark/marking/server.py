@@ -36,7 +36,8 @@ def serve(folder: Path, port: int, ready: Callable[[str, str], None], access: Ac
     _interrupt_once()
 
     address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/"
-    with listener, Refresher(folder) as refresher:
+    # While one connection stays open, SQLite keeps its log and does not fold it after each request.
+    with listener, Gradebook.open(folder), Refresher(folder) as refresher:
         server = create_server(
             create_app(folder, access, refresher), sockets=[listener], max_request_body_size=2**21
         )

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from flask import Blueprint, Response, jsonify, request
 
 from ottermark.gradebook import Grade, QueueItem, WrittenGrade
-from ottermark.marking import overview
-from ottermark.marking.anonymity import shuffled
+from ottermark.marking import overview, standings
 from ottermark.marking.differences import difference
 from ottermark.marking.exchange import (
     Typed,
@@ -37,7 +36,7 @@ def marks(question: str) -> Response:
     item, by = request.args.get("item", type=int), request.args.get("by")
     rows = [
         (number, each)
-        for number, each in enumerate(_queue(question), 1)
+        for number, each in enumerate(standings.queue(question), 1)
         if (item is None or item in each.mark.numbers)
         and (by is None or (each.mark.marker == by and each.points is not None))
     ]
@@ -56,7 +55,7 @@ def marks(question: str) -> Response:
 @views.get("/next")
 @views.get("/<handle>/next")
 def next_to_mark(question: str, handle: str | None = None) -> Response:
-    queue = _queue(question)
+    queue = standings.queue(question)
     start = 0 if handle is None else _position(queue, grade_of(handle)) + 1
     taken = book().team.open_answers(question, but_for=tab())
     for item in (*queue[start:], *queue[:start]):
@@ -78,6 +77,8 @@ def answer(question: str, handle: str) -> Response:
 @views.put("/<handle>")
 def save(question: str, handle: str) -> Response:
     form, possible = sent(Typed), written_question(question).points
+    # A bare number there may be meant as the whole mark.
+    adjustment = read_signed(form.adjustment, possible, "adjustment", needs_sign=True)
     grade = book().set_mark(
         grade_of(handle).submission,
         question,
@@ -85,7 +86,7 @@ def save(question: str, handle: str) -> Response:
         form.comment,
         revision=form.revision,
         items=form.items,
-        adjustment=read_signed(form.adjustment, possible, "adjustment") if form.items else 0,
+        adjustment=adjustment,
         marker=marker(),
     )
     own = _own(grade, question)
@@ -101,7 +102,7 @@ def hold(question: str, handle: str) -> Response:
 
 def opened(question: str, grade: Grade, *, stay: bool) -> Response:
     """An answer that was asked for. With ``stay``, Enter leads on within its submission."""
-    queue = _queue(question)
+    queue = standings.queue(question)
     other = book().team.claim(tab(), marker(), grade.submission, question)
     return _show(question, grade, queue, other, stay=stay)
 
@@ -131,10 +132,6 @@ def _show(
         comments=_comments(queue),
         changes=book().history(_CHANGES_SHOWN, submission=submission, question=question),
     )
-
-
-def _queue(question: str) -> list[QueueItem]:
-    return shuffled(book().queue(question), question)
 
 
 def _position(queue: Sequence[QueueItem], grade: Grade) -> int:

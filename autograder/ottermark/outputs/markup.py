@@ -23,7 +23,7 @@ _INLINE_IMAGE = re.compile(r"data:image/[a-z+]+;base64,[A-Za-z0-9+/=]*")
 _LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _CODE_OR_FORMULA = re.compile(
     r"""
-    (?P<ticks>`{1,3}) [^`]+ (?P=ticks) | \\\$
+    (?P<ticks>`{1,3}) [^`]+ (?P=ticks) | \\\\?\$
     | \$\$ (?P<display> (?:(?!\n\n).)+? ) \$\$
     | \\\\?\[ (?P<bracketed> \s (?:(?!\n\n|\\\[)[^$])+? ) \\\\?\]
     | \$ (?P<inline> (?:\\\$|[^$\n])++ ) \$
@@ -85,7 +85,10 @@ def _render(source: str, allow_html: bool) -> Markup:
 
 def _shield(match: re.Match[str]) -> str:
     """Jupyter finds formulas first, so nothing in one starts a list item or ends a table's cell."""
-    if match.lastgroup in (None, "ticks"):
+    if match.lastgroup is None:
+        # Jupyter's users write a plain dollar sign with one backslash or with two.
+        return r"\$"
+    if match.lastgroup == "ticks":
         return match[0]
     *lines, last = match[match.lastgroup].split("\n")
     latex = " ".join([*(_LATEX_COMMENT.sub("", line) for line in lines), last])

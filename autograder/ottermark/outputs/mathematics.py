@@ -14,7 +14,7 @@ LONGEST_FORMULA = 5_000
 CLASSES = {
     "text-align: left": "left",
     "text-align: right": "right",
-    "width: 50%": "half",
+    "width: 50%": "margin",
     "padding-left: 0;": "tight-left",
     "padding-right: 0;": "tight-right",
     **{f"border-{side}": f"rule-{side}" for side in ("left", "right", "top", "bottom")},
@@ -33,6 +33,7 @@ _SYNONYMS = {
     r"\\(begin|end)\{displaymath\}": r"\\\1{equation*}",
     r"\\begin\{eqnarray\*?\}": r"\\begin{darray}{rcl}",
     r"\\end\{eqnarray\*?\}": r"\\end{darray}",
+    r"\\cr(?![a-zA-Z])": r"\\\\",
     r"\\[mh]box(?![a-zA-Z])": r"\\text",
 }
 

@@ -10,7 +10,7 @@ const RETRY_MS = 3_000;
 
 const part = (id) => document.getElementById(id);
 
-// Where the digits go, for each question: to its rubric or its points. Only the marker changes it.
+// Whether a question's digits toggle items. A colleague's first item must not change that unseen.
 const usesRubric = new Map();
 
 export class MarkForm {
@@ -28,7 +28,7 @@ export class MarkForm {
     this.#form = form;
     this.#page = page;
     this.#readSaved();
-    const { comment, points, rubric } = this.fields;
+    const { comment, rubric } = this.fields;
     this.fields.values = this.#saved.values;
     this.#say("", this.#summary());
     if (!comment.value) comment.value = comment.dataset.offered;
@@ -44,7 +44,6 @@ export class MarkForm {
       page.go(form.dataset.next, { confirming: true });
     });
     form.addEventListener("click", (event) => this.#clicked(event.target.closest("button")));
-    points.addEventListener("input", () => usesRubric.set(this.#question, false));
     rubric?.addEventListener("focus", () => usesRubric.set(this.#question, true));
   }
 
@@ -52,9 +51,9 @@ export class MarkForm {
     return !same(this.#values(), this.#saved.values);
   }
 
-  /** Go to the rubric or to the number, whichever the marker last used. */
+  /** Go to the rubric if the question has items, and else to the points. */
   focus(onRubric = usesRubric.get(this.#question) || this.fields.points.hidden) {
-    const target = (onRubric && this.fields.rubric) || this.fields.numeric;
+    const target = (onRubric && this.fields.buttons.length && this.fields.rubric) || this.fields.numeric;
     target.focus({ preventScroll: true });
     target.select?.();
   }

@@ -32,7 +32,6 @@ function formAction(event, form) {
 
   if (rubric?.contains(target)) {
     const position = buttons.indexOf(target);
-    if (/^\d$/.test(key)) return () => form.toggle(Number(key) || 10);
     if (key === "ArrowRight") return () => buttons[position + 1]?.focus();
     if (key === "ArrowLeft") return () => (buttons[position - 1] ?? rubric).focus();
   }
@@ -47,9 +46,9 @@ function formAction(event, form) {
   if (key === "p") return () => form.focus(false);
   if (key === "r" && rubric) return () => form.focus(true);
   if (/^\d$/.test(key) && target !== numeric) {
-    // After a click on the answer, a digit still does what it did before.
-    form.focus();
-    if (document.activeElement === rubric) return () => form.toggle(Number(key) || 10);
+    // After a click on the answer, a digit still does what it did before. No item has the number 0.
+    form.focus(key === "0" && numeric === form.fields.points ? false : undefined);
+    if (document.activeElement === rubric) return () => form.toggle(Number(key));
   }
   return null;
 }
