@@ -19,7 +19,7 @@ from ottermark.judge.assignment import Assignment
 from ottermark.judge.budget import Budget, Overran, Stopped
 from ottermark.judge.causes import FailedCell, with_advice
 from ottermark.judge.findings import Findings
-from ottermark.judge.replies import CellError, Check, Done, tidy
+from ottermark.judge.replies import CellError, CheckCalled, Done, tidy
 from ottermark.judge.session import Bench, Session
 from ottermark.judge.watch import Crowded
 from ottermark.records.job import Order
@@ -74,6 +74,7 @@ class Steps:
         self.overruns: dict[int | str, Overran] = {}
         self.budget = Budget(order.limits)
         self.credits: dict[str, tuple[float, ...]] = {}
+        self.forms: dict[str, tuple[tuple[str, str], ...]] = {}
         self.slowest = 0.0
 
     def learn_from(self, earlier: "Steps") -> None:
@@ -147,6 +148,8 @@ class Steps:
             self._require_room(f"{verdict.message} {verdict.detail}")
         if verdict.credits:
             self.credits[case.name] = verdict.credits
+        if verdict.forms:
+            self.forms[case.name] = verdict.forms
         return scoring.score_case(case, verdict)
 
     def reseed(self) -> None:
@@ -169,7 +172,7 @@ class Steps:
             reply = self._session.run_cell(
                 cell, config, index=index + 1, stop=stop, show=show, last=last
             )
-            while isinstance(reply, Check):
+            while isinstance(reply, CheckCalled):
                 on_check(reply.question)
                 reply = self._session.exchange("resume")
             if not isinstance(reply, Done):
@@ -205,9 +208,10 @@ class Steps:
         message = with_advice(bare := tidy(error.message, 700), self._manifest)
         for label, line in error.trail[1:2]:
             message += f" (raised in {tidy(label, 100)}, line {line})"
-        return _failed(
-            index, cell, error.trail[0][1] if error.trail else None, "error", message, bare
-        )
+        where = error.trail[0][1] if error.trail else None
+        failed = _failed(index, cell, where, "error", message, bare)
+        failed.from_placeholder = error.unfinished
+        return failed
 
     def _require_room(self, error: str) -> None:
         """A write that fails is our fault, if the disk lacks the room that we allow a student."""

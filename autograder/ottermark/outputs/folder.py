@@ -45,7 +45,7 @@ def refresh_pages(book: Gradebook, students: Iterable[str] | None = None) -> Non
             write_report(book, path)
 
 
-def refresh_students(book: Gradebook, students: Iterable[str]) -> None:
+def refresh_students(book: Gradebook, students: Iterable[str] | None) -> None:
     """Bring only these students' results.json and feedback.html up to date."""
     with _writing(book):
         _write_students(book, students)
