@@ -80,7 +80,7 @@ def test_the_page_follows_the_handout_and_gives_one_reason_for_each_loss(graded)
     text = Markup(page.partition("<main>")[2].replace("><", "> <")).striptags()
     in_order = [
         "Question 1: a χ 2 Not correct 0 / 3 Your answer p = 25 q = 0.490909",
-        "p is 25. A probability is from 0 to 1.",
+        "p is 25. That looks like a percentage.",
         "Question 2: why 1 / 2 Your answer Because it is so. Say more.",
         "Question 3: both Not answered 0 / 4",
         "No answer was found in b. −2",

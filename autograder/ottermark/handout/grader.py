@@ -35,6 +35,8 @@ class Grader(otter.Notebook):  # type: ignore[misc]
         self._on_colab = IPythonInterpreter.COLAB.value.running()
         self._tests_dir, self.interpreter = str(self._unpacked / "no-tests"), None
         if (self._unpacked / "ottermark_checks").is_dir():
+            if sys.version_info < (3, 11):  # noqa: UP036
+                raise RuntimeError("This notebook's checks need Python 3.11 or newer.")
             # The system may empty its temporary folder while a kernel runs for days.
             import_module("ottermark_checks.running.in_otter")
         self._lay_out_data()

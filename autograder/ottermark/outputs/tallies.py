@@ -156,7 +156,7 @@ class ClassTally:
 
 
 def _causes(grade: Grade, titles: dict[str, str]) -> dict[str, str]:
-    """Each error that cost points, and its first question. Cells' numbers differ, so it has none."""
+    """Each error that cost points, and its first question. It names no cell, as those differ."""
     causes: dict[str, str] = {}
     for result in grade.result.questions:
         if result.outcome == "blank":

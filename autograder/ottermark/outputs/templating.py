@@ -43,8 +43,8 @@ def _title(title: str) -> Markup:
     """A question's title, which is one line of Markdown or else its name."""
     if not re.search(r"[$*\\[]", title):
         return _message(title)
-    # After a word joiner, "1." starts no list.
-    return Markup(str(_markdown(f"\u2060{title}")).strip().removeprefix("<p>").removesuffix("</p>"))
+    # In a heading, "1." starts no list.
+    return Markup(str(_markdown(f"# {title}")).strip().removeprefix("<h1>").removesuffix("</h1>"))
 
 
 def _markdown(source: str, allow_html: bool = False) -> Markup:
