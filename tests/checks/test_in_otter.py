@@ -49,7 +49,7 @@ def shown(tmp_path_factory):
     for each in built:
         notebook = nbformat.read(each.handout, 4)
         notebook.cells[1:] = map(masters.code, cells)
-        nbformat.write(notebook, each.handout)
+        nbformat.write(notebook, each.handout.rename(each.handout.with_name("renamed.ipynb")))
         NotebookClient(notebook, resources={"metadata": {"path": each.handout.parent}}).execute()
         outputs.append((each.handout.parent, [cell.outputs for cell in notebook.cells[2:]]))
     return outputs

@@ -28,14 +28,14 @@ _SOURCE = """\
 # {title}Run this cell first. It sets up the checks, and has nothing for you to change.
 import otter
 
-def _set_up(packed):
+def _set_up(name, packed):
     import base64, importlib, io, sys, tempfile, zipfile, zlib
     files = zlib.decompress(base64.b64decode(packed.partition(":")[2]))
-    zipfile.ZipFile(io.BytesIO(files)).extractall(folder := tempfile.mkdtemp(prefix="checks-"))
+    zipfile.ZipFile(io.BytesIO(files)).extractall(folder := tempfile.mkdtemp(prefix=name))
     sys.path.insert(0, folder)
     return importlib.import_module("ottermark_handout.grader").Grader(folder)
 
-grader = otter.Notebook({name}) if otter.Notebook._grading_mode else _set_up("{packed}")"""
+grader = otter.Notebook() if otter.Notebook._grading_mode else _set_up({name}, "{packed}")"""
 _COLAB_ENDING = (
     "## Submission\n\nChoose **Runtime > Restart session and run all**, and look for errors. Then "
     "choose **File > Download > Download .ipynb**, and hand in that file."

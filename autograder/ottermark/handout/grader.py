@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from IPython.core.getipython import get_ipython
 from otter.check.utils import IPythonInterpreter, save_notebook
@@ -89,16 +90,25 @@ class Grader(otter.Notebook):  # type: ignore[misc]
 
     @contextmanager
     def _beside(self, notebook: Path) -> Iterator[None]:
-        """Otter zips paths as they are given, and reruns the tests in another process."""
-        folder, path = Path.cwd(), os.environ.get("PYTHONPATH")
-        os.chdir(notebook.parent)
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self._unpacked), path]))
-        try:
-            yield
-        finally:
-            os.chdir(folder)
-            del os.environ["PYTHONPATH"]
-            os.environ.update({} if path is None else {"PYTHONPATH": path})
+        """Otter zips paths as they are given, and may rerun the tests in another process.
+
+        That process does not know the notebook's name, so it gets the tests as files.
+        """
+        (tests := self._unpacked / "tests").mkdir(parents=True, exist_ok=True)
+        for name, test in self._nbmeta_config.tests.items():
+            source = test if isinstance(test, str) else f"OK_FORMAT = True\ntest = {test!r}"
+            (tests / f"{name}.py").write_text(source, encoding="utf-8")
+        paths = filter(None, [str(self._unpacked), os.environ.get("PYTHONPATH")])
+        with (
+            patch.dict(os.environ, PYTHONPATH=os.pathsep.join(paths), PYTHONUTF8="1"),
+            patch.object(self, "_tests_dir", str(tests)),
+        ):
+            folder = Path.cwd()
+            os.chdir(notebook.parent)
+            try:
+                yield
+            finally:
+                os.chdir(folder)
 
     def _lay_out_data(self) -> None:
         """Write the data files that the notebook carries, and name any others that are missing."""

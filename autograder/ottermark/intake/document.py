@@ -16,7 +16,7 @@ PACKED = "ottermark-checks:"
 
 _PACKED = re.compile(f"{PACKED}[A-Za-z0-9+/=]+")
 _CHECK = re.compile(r"""(?:grader|\(\))\.check\(\s*(?:question\s*=\s*)?["']([^"'\n]{1,200})["']""")
-_OTTER_SETUP = re.compile(r"""otter\.Notebook\(\s*["']([^"'\n]{1,200})\.ipynb["']""")
+_OTTER_SETUP = re.compile(r"""(?:otter\.Notebook|_set_up)\(\s*["']([^"'\n]{1,200})\.ipynb["']""")
 _COMMENT = re.compile(r"#.*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -55,7 +55,7 @@ class Document(Struct, frozen=True, kw_only=True):
 
     @property
     def setup_name(self) -> str:
-        """The notebook that Otter's first cell names, less its ending."""
+        """The notebook that the first cell names, less its ending."""
         setup = _OTTER_SETUP.search(self.code)
         return setup[1] if setup else ""
 
