@@ -84,6 +84,8 @@ def test_a_comment_for_many_leaves_the_automatic_score_free_to_move(book, desk):
     decide(desk, "a", None)
     own = save(book, "a", result(q1=2), version="later").questions[0]
     assert (own.score, own.override, own.comment) == (2, None, "Rounded too soon.")
+    another = result(q1=question("q1", 2, 2, answer="0.7"))
+    assert save(book, "a", another, files="second").questions[0].comment == ""
 
 
 def test_a_decision_for_many_is_saved_for_all_or_for_none(book, desk):

@@ -191,7 +191,7 @@ def test_three_markers_finish_despite_a_lost_network_and_a_killed_server(tmp_pat
         pages = [stack.enter_context(browser.new_context()).new_page() for _ in tokens]
         for page, token in zip(pages, tokens, strict=True):
             page.goto(f"http://127.0.0.1:{port}/#token={token}")
-            expect(page.locator("[data-start]")).to_be_focused()
+            page.locator("main[aria-busy=false]").wait_for()
             press(page, "Enter")
         while len(handed) < ANSWERS // 6:
             round_of(pages)

@@ -45,5 +45,13 @@ def command(graded: Path, port: int, url: str, name: str | None, no_browser: boo
         if not no_browser:
             click.launch(one_visit)
 
-    serve(graded, port, ready, Access(name or getpass.getuser(), url))
+    serve(graded, port, ready, Access(name or _user_name(), url))
     click.echo(f"\nThe marks are saved, and the files in {graded} are up to date.")
+
+
+def _user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        # A container may run under a user id that has no name.
+        return "staff"

@@ -167,9 +167,11 @@ def _question_grade(question: Question, stored: Stored) -> QuestionGrade:
     row = stored.overrides.get(question.name, StoredMark())
     score, possible = (result.score, result.possible) if result else (None, question.possible)
     override = None
+    moved = bool(row.digest) and autograded_changed(
+        row.digest, autograded_digest(stored.receipt.code, result)
+    )
     if row.points is not None:
-        now = autograded_digest(stored.receipt.code, result)
-        changed = autograded_changed(row.digest, now) or row.possible != question.possible
+        changed = moved or row.possible != question.possible
         override = Mark(points=row.points, comment=row.comment, changed=changed)
         score, possible = row.points, question.possible
     return QuestionGrade(
@@ -178,7 +180,7 @@ def _question_grade(question: Question, stored: Stored) -> QuestionGrade:
         possible=possible,
         result=result,
         override=override,
-        comment="" if override else row.comment,
+        comment="" if override or moved else row.comment,
         revision=stored.revision + row.revision,
     )
 

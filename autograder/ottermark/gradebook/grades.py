@@ -54,7 +54,7 @@ class QuestionGrade(Struct, frozen=True, kw_only=True):
     possible: float
     result: QuestionResult | None = None
     override: Mark | None = None
-    # What staff wrote to the student while leaving the automatic score as it is.
+    # What staff wrote while leaving the automatic score as it is. It lapses if the answer changes.
     comment: str = ""
     revision: int = 0
 

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from ottermark.errors import Unreadable
 from ottermark.intake import limits
 from ottermark.intake.alignment import Alignment
 from ottermark.intake.files import SentFile, without_clutter
@@ -94,6 +93,7 @@ def _answering(alignment: Alignment, span: range) -> Iterator[int]:
 
 def _content(file: SentFile, room: int = limits.KEPT_BYTES) -> bytes | None:
     if file.size <= room:
-        with suppress(Unreadable):
+        # Whatever keeps a file from being read is already the result's cause, and stops no run.
+        with suppress(Exception):
             return file.read()
     return None

@@ -39,7 +39,10 @@ def serve(folder: Path, port: int, ready: Callable[[str, str], None], access: Ac
     # While one connection stays open, SQLite keeps its log and does not fold it after each request.
     with listener, Gradebook.open(folder), Refresher(folder) as refresher:
         server = create_server(
-            create_app(folder, access, refresher), sockets=[listener], max_request_body_size=2**21
+            create_app(folder, access, refresher),
+            sockets=[listener],
+            max_request_body_size=2**21,
+            threads=16,
         )
         with contextlib.suppress(KeyboardInterrupt):
             ready(
