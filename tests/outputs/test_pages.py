@@ -59,7 +59,7 @@ def test_feedback_accounts_for_every_point(tmp_path):
         "mean Set by staff 1 / 2 The question was unclear. The automatic score was 0.",
         "mean is the median.",
         "Your code stopped at line 2 of cell 7. ZeroDivisionError: by zero n = 1 / 0",
-        "why 1.5 / 2 The data outweigh it. Say how n enters.",
+        "why 1.5 / 2 Your answer The data outweigh it. Say how n enters.",
     ):
         assert sentence in words(html)
     assert "<code>mean</code>" in html

@@ -79,7 +79,7 @@ class Grader(otter.Notebook):  # type: ignore[misc]
             raise NotExported(
                 "On Colab, choose File > Download > Download .ipynb, and hand in that file."
             )
-        shell = get_ipython()
+        shell: Any = get_ipython()
         told = [shell.user_ns.get(_VS_CODE), os.environ.get("JPY_SESSION_NAME")]
         folders = [self._home, Path.cwd(), *(Path(path).parent for path in told if path)]
         # Only an editor with a person at it offers the kernel a keyboard.
