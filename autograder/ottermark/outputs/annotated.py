@@ -42,7 +42,7 @@ def annotate(content: bytes, feedback: Feedback) -> bytes | None:
 
 def _summary(feedback: Feedback) -> Iterator[str]:
     grade = feedback.grade
-    yield f"## 📝 Feedback for {_plain(grade.student.name or grade.student.key)}"
+    yield f"## Feedback for {_plain(grade.student.name or grade.student.key)}"
     if grade.final is not None:
         yield f"**Your grade: {_score(grade.final, grade.final_possible)}**"
     elif grade.total is not None and grade.questions:
@@ -58,13 +58,13 @@ def _summary(feedback: Feedback) -> Iterator[str]:
     if grade.result.status in ("error", "timeout") and not grade.result.failures:
         yield _plain(grade.result.cause)
     yield from map(_plain, grade.notes)
-    yield "A note marked 📝 follows each question. Cells are counted without these notes."
+    yield "A note that starts “Feedback” follows each question. Cells are counted without these notes."
 
 
 def _note(entry: Entry) -> Iterator[str]:
     question = entry.autograded or entry.written
     assert question is not None
-    yield f"📝 **{entry.title}: {_score(question.score, question.possible)}**"
+    yield f"**Feedback: {_score(question.score, question.possible)}** · {entry.title}"
     if own := entry.autograded:
         if own.override:
             yield f"Staff set this score: {_comment(own.override.comment)}"
