@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from ottermark.records.attempts import Window
 from ottermark.records.settings import Settings
 
-FORMAT = 1
+# Every field since format 1 has a default, so that format is read as it is.
+FORMAT = 2
 
 CellKind = Literal["code", "markdown", "raw"]
 
