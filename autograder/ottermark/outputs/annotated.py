@@ -58,7 +58,7 @@ def _summary(feedback: Feedback) -> Iterator[str]:
     if grade.result.status in ("error", "timeout") and not grade.result.failures:
         yield _plain(grade.result.cause)
     yield from map(_plain, grade.notes)
-    yield "A note that starts “Feedback” follows each question. Cells are counted without these notes."
+    yield "A note marked “Feedback” follows each question. Cell numbers leave these notes out."
 
 
 def _note(entry: Entry) -> Iterator[str]:
