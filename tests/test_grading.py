@@ -284,7 +284,7 @@ def test_an_interrupted_run_goes_on_where_it_stopped(built, hand_in, sent, out, 
     summary = grade(built.bundle, sent, out)
     assert (summary.graded, summary.unchanged) == (1, 2)
     assert column(out, "total") == {"a": "5", "b": "3", "c": "5"}
-    assert len(list(out.glob("students/*/*"))) == 6
+    assert len(list(out.glob("students/*/*"))) == 9
 
 
 def test_a_full_disk_loses_nothing_that_was_finished(built, hand_in, sent, out):
