@@ -86,6 +86,15 @@ def test_an_answer_comes_back_when_it_is_left_or_abandoned(tmp_path, client, mon
     assert client.put(f"/api{only}/hold").json == {"other": "Marker 1"}
 
 
+def test_a_late_word_about_the_last_answer_does_not_free_the_next(tmp_path, client):
+    record(tmp_path, [result()] * 2)
+    first = take(client)
+    client.put(f"/api{first}", json={"points": "1", "comment": "", "revision": 1})
+    assert take(client, first) != "/"
+    client.put(f"/api{first}/hold")
+    assert take(invite(client, "Marker 1")) == "/"
+
+
 def test_a_running_page_sees_regrades_and_changes_from_elsewhere(tmp_path, client):
     def left():
         return re.findall(r">Mark (\d+) answer", client.get("/api/").json["html"])

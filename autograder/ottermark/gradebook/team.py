@@ -75,6 +75,15 @@ class Team:
                 )
         return other
 
+    def renew(self, tab: str, marker: str, submission: int, question: str) -> str | None:
+        """Like ``claim``, but one that comes after the tab has moved on changes nothing."""
+        with self._transaction("IMMEDIATE"):
+            query = "SELECT submission, question FROM claims WHERE tab = ? AND expires > ?"
+            held = self._db.execute(query, (tab, time.time())).fetchone()
+            if held not in (None, (submission, question)):
+                return None
+            return self.claim(tab, marker, submission, question)
+
     def release(self, tab: str) -> None:
         with self._transaction("IMMEDIATE"):
             self._db.execute("DELETE FROM claims WHERE tab = ?", (tab,))

@@ -97,7 +97,7 @@ def save(question: str, handle: str) -> Response:
 def hold(question: str, handle: str) -> Response:
     """An open tab says from time to time that its marker is still there."""
     name = written_question(question).name
-    return jsonify(other=book().team.claim(tab(), marker(), grade_of(handle).submission, name))
+    return jsonify(other=book().team.renew(tab(), marker(), grade_of(handle).submission, name))
 
 
 def opened(question: str, grade: Grade, *, stay: bool) -> Response:
