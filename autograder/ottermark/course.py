@@ -2,6 +2,7 @@
 
 import importlib
 import re
+import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,20 @@ from types import ModuleType
 from ottermark.errors import OttermarkError
 
 _QUESTION = re.compile(rb"#\s*begin\s+question", re.IGNORECASE)
+_CONFIG = re.compile(rb"#\s*assignment\s+config", re.IGNORECASE)
+# Jupytext's formats, each known by its header or by how it writes the cell of a marker.
+TEXT_SUFFIXES = (".md", ".py")
+_TEXT_MASTER = re.compile(
+    rb"^(?:# ?%%.*\[raw\].*|<!-- #raw.*|```+ ?(?:otter|\{raw-cell\}.*))\s+(?:# )?#\s*begin question"
+    rb"|^(?:# )?\s*jupytext:\r?$",
+    re.IGNORECASE | re.MULTILINE,
+)
+NBGRADER = "an nbgrader source"
+OLD_OTTER = "in the format of Otter 3 and earlier"
+_OTHER_FORMATS = {
+    OLD_OTTER: re.compile(rb'```\w*(?:\\r)?\\n(?:",\s*")? *BEGIN (?:QUESTION|ASSIGNMENT)'),
+    NBGRADER: re.compile(rb'"nbgrader":\s*\{[^{}]*"(?:grade|solution|task)":\s*true'),
+}
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
@@ -38,15 +53,46 @@ def _masters_at(path: Path) -> list[Path]:
         return [path]
     if not path.is_dir():
         raise OttermarkError(f"There is no notebook or folder {path}.")
-    found = [
-        notebook
-        for notebook in sorted(path.rglob("*.ipynb"))
-        if not any(part.startswith(".") for part in notebook.relative_to(path).parts)
-        and _QUESTION.search(notebook.read_bytes())
+    notebooks = notebooks_below(path)
+    found = [notebook for notebook in notebooks if _QUESTION.search(notebook.read_bytes())]
+    found += [
+        text
+        for text in notebooks_below(path, TEXT_SUFFIXES)
+        if text.with_suffix(".ipynb") not in found and is_text_master(text)
     ]
-    if not found:
-        raise OttermarkError(f"{path} holds no master: no notebook in it has a '# BEGIN QUESTION'.")
-    return found
+    if found:
+        return sorted(found)
+    for notebook in notebooks:
+        if kind := other_format(notebook.read_bytes()):
+            raise OttermarkError(f"{path} holds no master. {to_import(notebook, kind, path)}")
+    raise OttermarkError(f"{path} holds no master: no notebook in it has a '# BEGIN QUESTION'.")
+
+
+def notebooks_below(folder: Path, suffixes: tuple[str, ...] = (".ipynb",)) -> list[Path]:
+    return sorted(
+        path
+        for suffix in suffixes
+        for path in folder.rglob(f"*{suffix}")
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and path.is_file()
+    )
+
+
+def is_text_master(path: Path) -> bool:
+    text = path.read_bytes()
+    return bool(_QUESTION.search(text) and _TEXT_MASTER.search(text))
+
+
+def other_format(notebook: bytes) -> str:
+    """What a notebook is, if it is a source for another tool and no master of ours."""
+    if _QUESTION.search(notebook) or _CONFIG.search(notebook):
+        return ""
+    return next((kind for kind, sign in _OTHER_FORMATS.items() if sign.search(notebook)), "")
+
+
+def to_import(notebook: Path, kind: str, source: Path) -> str:
+    command = shlex.join(["ottermark", "import", str(source), "-o", "FOLDER"])
+    return f"{notebook} is {kind}: convert it with `{command}`, and build in that folder."
 
 
 def find_solutions(start: Path) -> Path:

@@ -38,6 +38,7 @@ __all__ = ["is_ignore_cell"]
 ANSWER_TAGS = frozenset({solutions.ANSWER_CELL_TAG, solutions.SOLUTION_CELL_TAG})
 ANSWER_HERE = CellFactory.create_markdown_response_cell().source
 DEFAULT_POINTS = 1
+ASSIGNMENT_KEYS = tuple(inspect.get_annotations(Assignment))
 QUESTION_KEYS = ("name", "points", "manual", "check_cell", "export", "all_or_nothing")
 # Otter no longer uses a test's name, but masters from its earlier versions give one.
 TEST_KEYS = ("hidden", "name", "points", "success_message", "failure_message")

@@ -100,10 +100,11 @@ def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Dra
     write_manifest(root, manifest)
     for view in (views.handout, views.solution):
         view.metadata["ottermark"] = {"name": manifest.name, "edition": manifest.edition}
-    solution = submission_from_notebook(views.solution, manifest, path.name)
+    file_name = f"{master.name}.ipynb"
+    solution = submission_from_notebook(views.solution, manifest, file_name)
     own_files = {name: file.read_bytes() for name, file in config.made_by_students.items()}
     solution = replace(solution, files=own_files | solution.files)
-    blank = submission_from_notebook(views.handout, manifest, path.name)
+    blank = submission_from_notebook(views.handout, manifest, file_name)
     notes = (
         *(slip for slip in found if isinstance(slip, str)),
         *config.notes,
