@@ -1,5 +1,6 @@
 """Audits masters, one after another, on one pool of workers."""
 
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -9,19 +10,20 @@ from typing import TYPE_CHECKING
 
 from ottermark.auditing.equivalence import differences
 from ottermark.auditing.exercises import Exercise, find_exercises
+from ottermark.auditing.experiments import Experiments, Run
 from ottermark.auditing.findings import Evidence, passes
 from ottermark.auditing.leaks import find_leaks, given_numbers
+from ottermark.auditing.probes import ROLES
 from ottermark.auditing.report import AssignmentAudit, AuditReport
 from ottermark.auditing.seeds import is_seeded_by_handout, own_seeds, reseeded
-from ottermark.auditing.trials import Run, Trials
 from ottermark.auditing.variants import Attempt, other_attempts, with_other_draws
 from ottermark.building.notebook_file import read_notebook
 from ottermark.building.run import pool_for
-from ottermark.bundle import FILES
+from ottermark.bundle import FILES, write_manifest
 from ottermark.course import Paths, find_masters
 from ottermark.engine.pool import Pool
 from ottermark.errors import OttermarkError
-from ottermark.records.job import Limits
+from ottermark.records.job import Job, Limits, Order
 
 if TYPE_CHECKING:
     from ottermark.building.draft import Draft
@@ -42,7 +44,7 @@ def audit(
     audits = []
     with (
         tempfile.TemporaryDirectory(prefix="ottermark-audit-") as work,
-        pool_for(notebooks) as pool,
+        pool_for(notebooks, ROLES) as pool,
     ):
         from ottermark.building.draft import draft  # Otter loads while the workers warm up.
 
@@ -62,16 +64,16 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
     manifest, solution = draft.manifest, draft.solution
     exercises = find_exercises(draft)
     limits = Limits.of(manifest, manifest.settings.cell_timeout or _STEP_SECONDS)
-    trials = Trials(pool, draft.root, limits)
+    experiments = Experiments(pool, _rehearsed(draft, pool, limits), limits)
 
     def under_seed(seed: int, wanted: list[Exercise]) -> Run:
         attempts = [Attempt(exercise, "solution", (), afterwards=True) for exercise in wanted]
         return Run(reseeded(solution, exercises, manifest, seed), attempts, seed)
 
-    trials.record_arguments(solution, (name for each in exercises for name in each.answers))
+    experiments.record_arguments(solution, (name for each in exercises for name in each.answers))
     own = {exercise: Attempt(exercise, "solution", exercise.cells) for exercise in exercises}
     clock = time.monotonic()
-    seen, first_rerun = trials.observe(
+    seen, first_rerun = experiments.observe(
         [Run(solution, list(own.values())), under_seed(1, exercises)]
     )
     seconds_per_run = time.monotonic() - clock
@@ -91,7 +93,7 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
     attempts += [with_other_draws(e, seed) for e in redrawn for seed in range(1, draws + 1)]
     runs = [Run(solution, attempts[core :: pool.size]) for core in range(pool.size)]
     runs += [under_seed(seed, varying) for seed in range(2, seeds + 1)]
-    results = trials.observe(runs)
+    results = experiments.observe(runs)
     tried = {attempt: each for result in results[: pool.size] for attempt, each in result.items()}
     seen |= {attempt: tried[attempt] for attempt in attempts}
     reruns = [pair for result in (first_rerun, *results[pool.size :]) for pair in result.items()]
@@ -111,6 +113,18 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
         seeds=max(seeds, draws) + 1,
         seconds=time.monotonic() - started,
     )
+
+
+def _rehearsed(draft: "Draft", pool: Pool, limits: Limits) -> Path:
+    """A bundle that knows the forms of the solution's values, as a built one does."""
+    from ottermark.building.draft import with_forms
+
+    job = Job(key="solved", submission=draft.solution, rehearsal=True)
+    ((_, solved),) = pool.run([Order(job=job, bundle=str(draft.root), limits=limits)])
+    # A judge reads each folder's manifest only once, so the new one needs a new folder.
+    root = Path(shutil.copytree(draft.root, f"{draft.root}.rehearsed"))
+    write_manifest(root, with_forms(draft.manifest, solved))
+    return root
 
 
 def _affordable_seeds(seconds_each: float) -> int:

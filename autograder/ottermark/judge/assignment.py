@@ -9,8 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from ottermark.bundle import FILES, read_manifest
-from ottermark.checks.running import FAULT_MESSAGE, Check, JudgeNames
-from ottermark.checks.verdicts import Verdict
+from ottermark.checks.running.compiled import CompiledCheck
+from ottermark.checks.running.names import JudgeNames
+from ottermark.checks.verdicts import FAULT_MESSAGE, Verdict
 from ottermark.course import importing_from
 from ottermark.judge.session import Session
 from ottermark.records.manifest import Case
@@ -20,7 +21,7 @@ from ottermark.worker.surroundings import fix_entropy
 _PATIENCE = 100
 # Reference answers are computed on first use, which a short limit for cells must not cut off.
 _LEAST_SECONDS = 60
-# What a check draws unseeded is drawn once by each judge, and all judges must agree on it.
+# A check that draws unseeded random numbers must draw the same ones for every student.
 _SEED = -1
 
 _Runner = Callable[[Session, bool], Verdict]
@@ -61,9 +62,13 @@ class Assignment:
             kind = Doctest if case.kind == "doctest" else TestFunction
             test = kind(case, self.manifest.own_builtins)
             return lambda session, _: test.run(session)
-        check = Check(case.source, self._names, case.hidden)
-        fix_entropy(_SEED)
-        return lambda session, rehearsal: check.run(session.ask, rehearsal=rehearsal)
+        check = CompiledCheck(case.source, self._names, case.hidden, case.forms)
+
+        def run(session: Session, rehearsal: bool) -> Verdict:
+            fix_entropy(_SEED)
+            return check.run(session.ask, rehearsal=rehearsal)
+
+        return run
 
     @cached_property
     def _names(self) -> JudgeNames:
