@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: all bench course sample data test gradescope notebooks programs lint lock clean
+.PHONY: all bench course sample data test gradescope notebooks programs imported lint lock clean
 
 all: sample
 
@@ -40,10 +40,17 @@ programs: .venv/ready
 	$(BIN)/python -m benchmarks.real_programs '$(FOLDER)'
 
 # nbgrader has its own environment, since its dependencies would slow Otter's start by a second.
-bench: .venv/ready
+.venv/nbgrader/ready: .venv/ready
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/nbgrader
 	$(BIN)/uv pip install --quiet --python .venv/nbgrader/bin/python --compile-bytecode \
 		--constraint constraints.txt --group bench
+	touch $@
+
+# Imports each assignment of the nbgrader course in FOLDER, and compares scores with nbgrader's.
+imported: .venv/nbgrader/ready
+	$(BIN)/python -m benchmarks.against_nbgrader '$(FOLDER)'
+
+bench: .venv/nbgrader/ready
 	$(BIN)/python -m benchmarks.side_by_side
 	$(BIN)/python -m benchmarks.machine_learning
 	$(BIN)/python -m benchmarks.large_class

@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -98,7 +99,11 @@ def fill(folder: Path, students: int) -> None:
     with Recorder.start(folder, MANIFEST, "bundle") as book:
         for number in range(1, students + 1):
             student = Student(
-                key=f"student-{number}", name=f"Student {number}", lms="canvas", lms_id=str(number)
+                key=f"student-{number}",
+                name=f"Student {number}",
+                lms="canvas",
+                lms_id=str(number),
+                upload=f"{number}_hw.ipynb",
             )
             book.save([student], Receipt(files=str(number), bundle="bundle"), synthetic_result(rng))
         for question in MANIFEST.written[1:]:
@@ -168,6 +173,19 @@ def time_export(folder: Path, students: int) -> float:
     return seconds
 
 
+def time_feedback(folder: Path, students: int) -> float:
+    """For Canvas, where each page becomes a notebook."""
+    packed = folder.parent / "feedback.zip"
+    start = time.perf_counter()
+    command = [str(OTTERMARK), "export", str(folder), "--feedback", str(packed)]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    seconds = time.perf_counter() - start
+    with zipfile.ZipFile(packed) as archive:
+        if (files := len(archive.namelist())) != students:
+            raise click.ClickException(f"The zip has feedback for {files} of {students} students.")
+    return seconds
+
+
 @click.command(help=__doc__)
 @click.option("--students", default=3000, type=click.IntRange(min=2), show_default=True)
 def main(students: int) -> None:
@@ -186,6 +204,7 @@ def main(students: int) -> None:
             ("Save and open the next answer, slowest", max(steps), 0.2),
             ("Write the report", time_report(folder), 5),
             ("ottermark export", time_export(folder, students), 5),
+            ("ottermark export --feedback", time_feedback(folder, students), 10),
         ]
     click.echo(
         f"{students:,} synthetic students, {len(MANIFEST.questions)} autograded and "

@@ -4,7 +4,6 @@ import csv
 import json
 import platform
 import shutil
-import sys
 import tempfile
 import zipfile
 from collections.abc import Callable
@@ -87,23 +86,20 @@ def light_class(it: Light) -> None:
     _class_row(f"light, {CLASS}, stock bundle", it.grade(it.stock, CLASS), otter, floor)
 
 
-def _nbgrader(*arguments: object) -> list[object]:
-    programs = Path(sys.prefix, "nbgrader", "bin")
-    return ["env", f"PATH={programs}:/usr/bin:/bin", "nbgrader", *arguments]
-
-
 def nbgrader(it: Light) -> None:
     course = it.fresh()
     light.write_nbgrader_source(course)
-    run(_nbgrader("generate_assignment", light.NAME), cwd=course)
+    run(timing.nbgrader("generate_assignment", light.NAME), cwd=course)
     # One process to a course, since each has one SQLite gradebook.
     courses = [Path(shutil.copytree(course, it.fresh() / "course")) for _ in range(AT_ONCE)]
     for each in courses:
         scores = light.write_class(each / "submitted", SAMPLE // 2, nbgrader=True)
-    commands = [_nbgrader("autograde", light.NAME, f"--course-dir={each}") for each in courses]
+    commands = [
+        timing.nbgrader("autograde", light.NAME, f"--course-dir={each}") for each in courses
+    ]
     cost = run(*commands, at_once=AT_ONCE, cwd=course).each(len(scores) * AT_ONCE)
     for each in courses:
-        run(_nbgrader("export"), cwd=each)
+        run(timing.nbgrader("export"), cwd=each)
         with (each / "grades.csv").open(newline="") as file:
             got = {row["student_id"]: float(row["score"]) for row in csv.DictReader(file)}
         require_scores("nbgrader", got, scores)

@@ -44,6 +44,11 @@ def tool(name: str, *arguments: object) -> list[object]:
     return [Path(sys.executable).with_name(name), *arguments]
 
 
+def nbgrader(*arguments: object) -> list[object]:
+    programs = Path(sys.prefix, "nbgrader", "bin")
+    return ["env", f"PATH={programs}:/usr/bin:/bin", "nbgrader", *arguments]
+
+
 def run(
     *commands: Command, at_once: int = 1, cwd: Path | None = None, memory: bool = False
 ) -> Cost:

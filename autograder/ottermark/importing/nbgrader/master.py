@@ -69,8 +69,8 @@ def _config(source: Source, rehearsed: Rehearsed) -> dict[str, Any]:
         config["run_tests"] = False
         source.notes.append(
             f"The solution fails {', '.join(failing)}, so right answers may fail too. The first "
-            f"error is in {first}: {cause.splitlines()[0][:200].rstrip('.')}. Mend that, and then "
-            "remove 'run_tests: false' from the master."
+            f"error is in {first}: `{cause.splitlines()[0][:200]}`. Mend that and import it again; "
+            "this master builds only because it says 'run_tests: false'."
         )
     return config
 

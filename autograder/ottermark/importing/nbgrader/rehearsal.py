@@ -22,21 +22,21 @@ _SECONDS_FOR_A_CELL = 600
 _TOLD = "text/x-ottermark"
 _NUMBER = re.compile(r"(?:np\.\w+\()?(\d+\.?\d*(?:e[-+]?\d+)?)\)?")
 # nbgrader pastes a value into a test as Python shows it, less the quotation marks of a text.
-_HELPERS = rf"""
+_HELPERS = f"""
 def _ottermark_tell(*told):
     import json
     from IPython.display import display
     display({{{_TOLD!r}: json.dumps(told)}}, raw=True)
 
 def _ottermark_autotest(key, dispatch, tests):
-    import builtins
+    import builtins, json
     from IPython.lib.pretty import pretty
 
     def shown(code):
         value = builtins.eval(code, globals())
-        if not isinstance(value, str):
-            return pretty(value)
-        return repr(value + "'\"")[1:-4].replace('"', '\\"')
+        if isinstance(value, str):
+            return json.dumps(value, ensure_ascii=False)[1:-1]
+        return pretty(value)
 
     kind = kind if (kind := shown(dispatch)) in tests else "default"
     _ottermark_tell(key, kind, [shown(test) for test in tests[kind]])
