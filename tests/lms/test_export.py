@@ -297,6 +297,11 @@ def test_a_name_that_a_spreadsheet_mangled_still_agrees(fill):
     assert cells(after) == {11: "9.00"}
 
 
+def test_columns_that_were_moved_go_back_to_where_the_lms_needs_them(fill):
+    after, _ = fill({canvas(1): 8}, "HW 1 (2),Section,ID,Student\n,A,1,a\n")
+    assert after.splitlines() == ["Student,ID,Section,HW 1 (2)", "a,1,A,8.00"]
+
+
 def test_a_name_stays_text_in_a_spreadsheet(fill):
     assert "\n'=1+1,1," in fill({canvas(1): 8}, "Student,ID,Section,HW 1 (2)\n=1+1,1,A,\n")[0]
 

@@ -70,7 +70,7 @@ def test_moodle_needs_its_worksheet_and_then_takes_work_from_anywhere(pack, tmp_
     team = Student(key="moodle-11", name="Team A", lms="moodle", lms_id="11")
     with pytest.raises(OttermarkError, match="grading worksheet"):
         pack([team])
-    sheet = "Identifier,Full name,Email address,Grade\nParticipant 11,Student 001,s1@example.edu,\n"
+    sheet = "Full name,Identifier,Email address,Grade\nStudent 001,Participant 11,s1@example.edu,\n"
     (tmp_path / "in.csv").write_text(sheet)
     files, packed = pack([Student(key="s1")], into=tmp_path / "in.csv")
     assert "Feedback for <bdi>s1" in files.pop(

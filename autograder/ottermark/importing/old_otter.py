@@ -55,6 +55,11 @@ def _convert(path: Path) -> Converted:
             everywhere |= cell["cell_type"] == "code" and bool(_MARK.search(text))
             made.cells.append(_copy(cell))
     config = _config(old, path.parent, made)
+    has_seed = "seed" in config or "seed" in config.get("generate", {})
+    if not has_seed and any("# SEED" in text_of(cell) for cell in made.cells):
+        made.notes.append(
+            "It has '# SEED' lines but no seed; put one under 'generate' to build it."
+        )
     if everywhere:
         config["strip_solutions_from_all_cells"] = True
     if config:

@@ -33,7 +33,7 @@ _END = "endoflineindicator"
 
 class Export(GradeFile):
     id_headings: ClassVar = {**GradeFile.id_headings, "sid": {"orgdefinedid"}}
-    required_headings: ClassVar = {_END}
+    last_headings = (_END,)
 
     @classmethod
     def recognises(cls, sheet: Sheet) -> bool:
@@ -111,7 +111,7 @@ class Brightspace(Lms):
             return one_row(rows)
         return _members(first if " - " in student.name else student.name, named, roster)
 
-    def feedback(self, student: Student, page: str, rows: Sequence[Row]) -> dict[str, bytes]:
+    def feedback(self, student: Student, page: str, ids: Sequence[str]) -> dict[str, bytes]:
         if student.lms != self.key:
             raise Undeliverable("was not downloaded from Brightspace")
         return {f"{student.upload}feedback.html": page.encode()}

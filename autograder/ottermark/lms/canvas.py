@@ -42,7 +42,10 @@ class Export(GradeFile):
         "login": {"sisloginid"} | GradeFile.id_headings["login"],
         "email": GradeFile.id_headings["email"],
     }
-    required_headings: ClassVar = {"integrationid", "rootaccount", "section"}
+    first_headings = (
+        *("student", "lastname", "firstname", "id", "sisuserid", "sisloginid"),
+        *("integrationid", "rootaccount", "section"),
+    )
     # Canvas takes either mark in every language.
     decimal_mark = "."
 
@@ -113,7 +116,7 @@ class Canvas(Lms):
             return rows
         return f"may be user {student.lms_id} or user {rival}, as its file's name has both numbers"
 
-    def feedback(self, student: Student, page: str, rows: Sequence[Row]) -> dict[str, bytes]:
+    def feedback(self, student: Student, page: str, ids: Sequence[str]) -> dict[str, bytes]:
         """Canvas gives the file the name of the student's upload, so it must be of that format."""
         if not student.upload:
             raise Undeliverable(

@@ -92,7 +92,7 @@ def export(
     taken = {row.line for rows in found.values() if not isinstance(rows, str) for row in rows}
     summary.absent = [file.label(row) for row in file.students if row.line not in taken]
     columns = {*file.upload_columns(), file.column, *(file.comment_columns() if page_of else ())}
-    text = _as_csv(file, sorted(columns), sorted(filled, key=lambda each: each[0].line))
+    text = _as_csv(file, file.in_order(columns), sorted(filled, key=lambda each: each[0].line))
     if file.advice:
         summary.notes.append(file.advice)
     if text != text.encode(errors="replace").decode():

@@ -19,7 +19,6 @@ from ottermark.lms.handing_back import (
 )
 from ottermark.lms.interface import Lms, Undeliverable
 from ottermark.lms.known import lms_called
-from ottermark.lms.matching import Rows
 
 _SIGNATURE = b"Feedback from Ottermark"
 
@@ -67,28 +66,31 @@ def pack_feedback(
 
 def _destination(
     grades: list[Grade], into: Path | None, column: str | None
-) -> tuple[Lms, dict[str, Rows]]:
-    """The LMS, and the students' rows if it addresses feedback by them."""
+) -> tuple[Lms, dict[str, list[str] | str]]:
+    """The LMS, and any ids by which it addresses each student, or else why there are none."""
     [(key, _)] = Counter(grade.student.lms for grade in grades).most_common(1)
     source = lms_called(key)
     if into is not None:
         lms, file = open_grade_file(into, column)
-        if lms is not None and file.addresses_feedback:
-            return lms, rows_in(file, grades)
+        if lms is not None and (kind := file.feedback_id):
+            return lms, {
+                key: rows if isinstance(rows, str) else [file.identity(row, kind) for row in rows]
+                for key, rows in rows_in(file, grades).items()
+            }
     if source.feedback_needs:
         raise OttermarkError(source.feedback_needs)
     return source, {}
 
 
-def _files(lms: Lms, grade: Grade, rows: Rows, page: str | None) -> dict[str, bytes]:
-    if isinstance(rows, str):
-        raise Undeliverable(rows)
+def _files(lms: Lms, grade: Grade, ids: list[str] | str, page: str | None) -> dict[str, bytes]:
+    if isinstance(ids, str):
+        raise Undeliverable(ids)
     # The page of an unreadable submission tells the student what to send again.
     if grade.final is None and grade.result.status != "unreadable":
         raise Undeliverable(f"has no final grade: {'; '.join(grade.waiting)}")
     if page is None:
         raise Undeliverable("has no feedback page, as it could not be made")
-    return lms.feedback(grade.student, page, rows)
+    return lms.feedback(grade.student, page, ids)
 
 
 def _protect_other_zips(output: Path) -> None:

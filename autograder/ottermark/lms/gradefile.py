@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import ClassVar
 from unicodedata import normalize
@@ -29,13 +29,14 @@ class GradeFile:
         "login": {"username", "login"},
         "email": {"emailaddress", "email"},
     }
-    # The headings of other columns without which the LMS refuses an upload.
-    required_headings: ClassVar[set[str]] = set()
     # What a cell may hold, besides a number, that a grade can replace.
     ungraded: ClassVar[re.Pattern[str]] = re.compile("-?")
     default_column = ""
-    # The LMS addresses feedback by an id in these rows, and not by one in its download.
-    addresses_feedback = False
+    # The kind of id by which the LMS addresses feedback, if it is not one in its download.
+    feedback_id = ""
+    # The headings that an upload must start with, in their order, and those that it must end with.
+    first_headings: ClassVar[tuple[str, ...]] = ()
+    last_headings: ClassVar[tuple[str, ...]] = ()
     # What the instructor must know when uploading.
     advice = ""
 
@@ -77,6 +78,9 @@ class GradeFile:
         yield from ((kind, row.cell(index)) for index, kind in self.id_columns.items())
         yield from (("email", cell) for cell in row.cells if is_address(cell))
 
+    def identity(self, row: Row, kind: str) -> str:
+        return next((value for each, value in self.identities(row) if each == kind), "")
+
     def team(self, row: Row) -> str:
         return row.cell(self.headings.index("group")) if "group" in self.headings else ""
 
@@ -107,7 +111,16 @@ class GradeFile:
 
     def upload_columns(self) -> set[int]:
         """What an upload repeats beside the grade. Any other cell could undo a newer change."""
-        return {*self.id_columns, *self.name_columns, *self.columns_called(self.required_headings)}
+        required = self.columns_called({*self.first_headings, *self.last_headings})
+        return {*self.id_columns, *self.name_columns, *required}
+
+    def in_order(self, columns: Iterable[int]) -> list[int]:
+        """Someone may have moved the columns about in a spreadsheet."""
+        order = [*self.first_headings, None, *self.last_headings]
+        rank = {heading: position for position, heading in enumerate(order)}
+        return sorted(
+            columns, key=lambda index: (rank.get(self.headings[index], rank[None]), index)
+        )
 
     def comment_columns(self) -> list[int]:
         """What an upload has besides if it carries feedback, where the LMS takes no files."""

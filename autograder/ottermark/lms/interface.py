@@ -6,7 +6,6 @@ from ottermark.intake import SentFile
 from ottermark.lms.entries import Download
 from ottermark.lms.gradefile import GradeFile
 from ottermark.lms.matching import Roster, Rows
-from ottermark.lms.sheet import Row
 from ottermark.records.student import Student
 
 
@@ -41,9 +40,9 @@ class Lms:
         """The rows of a student from this LMS's download, in any LMS's grade file."""
         raise NotImplementedError
 
-    def feedback(self, student: Student, page: str, rows: Sequence[Row]) -> dict[str, bytes]:
+    def feedback(self, student: Student, page: str, ids: Sequence[str]) -> dict[str, bytes]:
         """The files, by their names in the zip, that bring a feedback page to its student.
 
-        ``rows`` are the student's in a grade file that ``addresses_feedback``.
+        ``ids`` are those of the student or the team's members, in a file with a ``feedback_id``.
         """
         return {f"{student.key}.html": page.encode()}

@@ -33,7 +33,7 @@ class Worksheet(GradeFile):
 
     id_headings: ClassVar = {"participant": {"identifier"}, **GradeFile.id_headings}
     default_column = "Grade"
-    addresses_feedback = True
+    feedback_id = "participant"
     advice = (
         "Moodle skips a row whose grade or feedback has changed since the worksheet was "
         'downloaded. To upload a regrade, download the worksheet again, or tick "Allow updating '
@@ -67,6 +67,7 @@ class Worksheet(GradeFile):
                 yield kind, value
             elif match := _PARTICIPANT.fullmatch(value):
                 yield kind, match[2]
+                yield "blind name", match[1]
 
     def team(self, row: Row) -> str:
         return super().team(row) if self._is_english else row.cell(self.column - 1)
@@ -78,7 +79,7 @@ class Worksheet(GradeFile):
             if "maximumgrade" not in self.headings:
                 return None
             maximum = self.headings.index("maximumgrade")
-        possible = number(self.students[0].cell(maximum))
+        [(possible, _)] = Counter(number(row.cell(maximum)) for row in self.students).most_common(1)
         if possible is None or "scale" in self.headings:
             raise self.refusal()
         return possible
@@ -179,18 +180,12 @@ class Moodle(Lms):
         rows = one_row(roster.find("participant", student.lms_id))
         if isinstance(rows, str):
             return rows
-        is_blind = plain(student.name) == plain(_participant(rows[0])[0])
+        is_blind = plain(student.name) == plain(roster.file.identity(rows[0], "blind name"))
         if is_blind or agree(student.name, roster.file.name(rows[0])):
             return rows
         return f"has the number of {roster.file.label(rows[0])}, but another name"
 
-    def feedback(self, student: Student, page: str, rows: Sequence[Row]) -> dict[str, bytes]:
+    def feedback(self, student: Student, page: str, ids: Sequence[str]) -> dict[str, bytes]:
         """Moodle reads only the number in a folder's name, and never as a team's."""
         name = "Participant_{}_assignsubmission_file_/feedback.html"
-        return {name.format(_participant(row)[1]): page.encode() for row in rows}
-
-
-def _participant(row: Row) -> tuple[str, str]:
-    """Moodle's word for a participant, and this row's number."""
-    matches = map(_PARTICIPANT.fullmatch, row.cells)
-    return next(((match[1], match[2]) for match in matches if match), ("", ""))
+        return {name.format(participant): page.encode() for participant in ids}
