@@ -102,7 +102,8 @@ def compare(course: Path, assignment: str, students: int, work: Path) -> int:
     timing.run(timing.nbgrader("generate_assignment", assignment), cwd=theirs)
     sources = sorted((theirs / "source" / assignment).glob("*.ipynb"))
     names = {s.stem: f"{assignment}_{s.stem}" if sources[1:] else assignment for s in sources}
-    got, leaks, cost = {}, [], timing.Cost(0, 0)
+    got: dict[tuple[str, str, str], float | None] = {}
+    leaks, cost = [], timing.Cost(0, 0)
     for student in STUDENTS:
         shutil.copytree(
             theirs / "release" / assignment, theirs / "submitted" / student / assignment

@@ -223,7 +223,7 @@ def as_opened(name, content):
     if name.endswith(".ipynb"):
         notebook = nbformat.reads(content.decode(), 4)
         nbformat.validate(notebook)
-        return html.unescape(notebook.cells[0].source)
+        return html.unescape("\n".join(cell.source for cell in notebook.cells))
     assert content.startswith(b"<!doctype html>")
     return content.decode()
 

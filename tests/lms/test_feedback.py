@@ -8,7 +8,7 @@ from ottermark.gradebook import Gradebook, Recorder
 from ottermark.lms.feedback import pack_feedback
 from ottermark.records.student import Student
 
-COMMENT = "Mind `a < b` & the $5 fee."
+COMMENT = "Mind `a < b` & $x^{10}$."
 
 
 def canvas(user, upload):
@@ -35,7 +35,7 @@ def test_feedback_on_a_script_is_a_script(pack):
     files, _ = pack([canvas(1, "9_link_list.PY")])
     script = files["feedback_1_9_feedback.py"]
     assert compile(script, "feedback", "exec").co_names == ()
-    for line in ("7 / 10", "Got:", "    <1>", "Mind a < b & the $5 fee.", "q2 Correct 3 / 3"):
+    for line in ("7 / 10", "Got:", "    <1>", "Mind a < b & x^(10).", "q2 Correct 3 / 3"):
         assert f"# {line}\n" in script
     assert "SECRET" not in script
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import ClassVar
 
 from ottermark.intake import SentFile
@@ -13,6 +14,7 @@ from ottermark.lms.gradefile import GradeFile, number, plain
 from ottermark.lms.interface import Lms, Undeliverable
 from ottermark.lms.matching import Roster, Rows, one_row
 from ottermark.lms.names import words
+from ottermark.lms.page_formats import FORMATS
 from ottermark.lms.sheet import Row, Sheet
 from ottermark.records.student import Student
 
@@ -111,10 +113,10 @@ class Brightspace(Lms):
             return one_row(rows)
         return _members(first if " - " in student.name else student.name, named, roster)
 
-    def feedback(self, student: Student, page: str, ids: Sequence[str]) -> dict[str, bytes]:
+    def feedback(self, student: Student, folder: Path, ids: Sequence[str]) -> dict[str, bytes]:
         if student.lms != self.key:
             raise Undeliverable("was not downloaded from Brightspace")
-        return {f"{student.upload}feedback.html": page.encode()}
+        return {f"{student.upload}feedback.html": FORMATS[".html"](folder)}
 
 
 def _members(group: str, senders: list[Row], roster: Roster) -> Rows:

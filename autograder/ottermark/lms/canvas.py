@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import PurePosixPath
+from pathlib import Path
 from statistics import median
 from typing import ClassVar, NamedTuple
 
@@ -116,19 +116,19 @@ class Canvas(Lms):
             return rows
         return f"may be user {student.lms_id} or user {rival}, as its file's name has both numbers"
 
-    def feedback(self, student: Student, page: str, ids: Sequence[str]) -> dict[str, bytes]:
+    def feedback(self, student: Student, folder: Path, ids: Sequence[str]) -> dict[str, bytes]:
         """Canvas gives the file the name of the student's upload, so it must be of that format."""
         if not student.upload:
             raise Undeliverable(
                 "has no upload on record; grade a download from Canvas that has one"
             )
         attachment, _, name = student.upload.partition("_")
-        suffix = PurePosixPath(name).suffix.lower()
+        suffix = Path(name).suffix.lower()
         if suffix not in FORMATS:
             raise Undeliverable(f"sent only {name}, and would be unable to open a reply so named")
         user = student.lms_id or f"anon_{student.key.split('-')[2]}"
         prefix = "feedback_" if student.lms_id else ""
-        return {f"{prefix}{user}_{attachment}_feedback{suffix}": FORMATS[suffix](page)}
+        return {f"{prefix}{user}_{attachment}_feedback{suffix}": FORMATS[suffix](folder)}
 
 
 class _Upload(NamedTuple):

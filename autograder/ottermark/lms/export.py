@@ -14,13 +14,14 @@ from ottermark.gradebook.book import Gradebook
 from ottermark.lms.gradefile import GradeFile, number
 from ottermark.lms.handing_back import (
     all_grades,
-    feedback_pages,
+    feedback_folders,
     label,
     open_grade_file,
     protect_inputs,
     rows_in,
     writing,
 )
+from ottermark.lms.page_formats import page_in
 from ottermark.lms.sheet import Row
 
 
@@ -65,7 +66,7 @@ def export(
         grades = all_grades(book)
         found = rows_in(file, grades)
         factor = _factor(grades[0].final_possible, file, scale, summary.notes)
-        page_of = feedback_pages(book) if comments and file.comment_columns() else None
+        folder_of = feedback_folders(book) if comments and file.comment_columns() else None
     for grade in grades:
         who, rows = label(grade), found[grade.student.key]
         if isinstance(rows, str):
@@ -76,13 +77,14 @@ def export(
             continue
         points = Decimal(f"{grade.final * factor:.7f}").quantize(Decimal("0.01"), ROUND_HALF_UP)
         new = str(points).replace(".", file.decimal_mark)
-        page = page_of(grade) if page_of else None
+        folder = folder_of(grade) if folder_of else None
+        comment = file.comment(page_in(folder)) if folder else {}
         warnings: list[str] = []
         for row in rows:
             if reason := file.why_closed(row):
                 summary.left.append(f"{file.label(row)} {reason}, and would have had {points}")
                 continue
-            filled.append((row, {file.column: new} | (file.comment(page) if page else {})))
+            filled.append((row, {file.column: new} | comment))
             if number(old := row.cell(file.column)) not in (None, float(points)):
                 summary.replaced.append(f"{file.label(row)}: {old} becomes {new}")
             warnings += [*grade.attention, file.warning(row)]
@@ -91,7 +93,7 @@ def export(
     summary.filled = len(filled)
     taken = {row.line for rows in found.values() if not isinstance(rows, str) for row in rows}
     summary.absent = [file.label(row) for row in file.students if row.line not in taken]
-    columns = {*file.upload_columns(), file.column, *(file.comment_columns() if page_of else ())}
+    columns = {*file.upload_columns(), file.column, *(file.comment_columns() if folder_of else ())}
     text = _as_csv(file, file.in_order(columns), sorted(filled, key=lambda each: each[0].line))
     if file.advice:
         summary.notes.append(file.advice)

@@ -10,7 +10,7 @@ from ottermark.errors import OttermarkError
 from ottermark.gradebook import Grade, Gradebook
 from ottermark.lms.handing_back import (
     all_grades,
-    feedback_pages,
+    feedback_folders,
     label,
     open_grade_file,
     protect_inputs,
@@ -43,7 +43,7 @@ def pack_feedback(
     with Gradebook.open(graded) as book:
         grades = all_grades(book)
         lms, found = _destination(grades, into, column)
-        page_of = feedback_pages(book)
+        folder_of = feedback_folders(book)
     packed = Packed(advice=lms.feedback_advice)
     with (
         writing(output) as partial,
@@ -52,7 +52,7 @@ def pack_feedback(
         archive.comment = _SIGNATURE
         for grade in grades:
             try:
-                files = _files(lms, grade, found.get(grade.student.key, []), page_of(grade))
+                files = _files(lms, grade, found.get(grade.student.key, []), folder_of(grade))
             except Undeliverable as reason:
                 packed.left.append(f"{label(grade)} {reason}")
                 continue
@@ -82,15 +82,15 @@ def _destination(
     return source, {}
 
 
-def _files(lms: Lms, grade: Grade, ids: list[str] | str, page: str | None) -> dict[str, bytes]:
+def _files(lms: Lms, grade: Grade, ids: list[str] | str, folder: Path | None) -> dict[str, bytes]:
     if isinstance(ids, str):
         raise Undeliverable(ids)
     # The page of an unreadable submission tells the student what to send again.
     if grade.final is None and grade.result.status != "unreadable":
         raise Undeliverable(f"has no final grade: {'; '.join(grade.waiting)}")
-    if page is None:
+    if folder is None:
         raise Undeliverable("has no feedback page, as it could not be made")
-    return lms.feedback(grade.student, page, ids)
+    return lms.feedback(grade.student, folder, ids)
 
 
 def _protect_other_zips(output: Path) -> None:

@@ -11,6 +11,7 @@ from ottermark.lms.gradefile import GradeFile, plain, printable
 from ottermark.lms.interface import Lms
 from ottermark.lms.known import KNOWN, lms_called
 from ottermark.lms.matching import Rows, match_students
+from ottermark.lms.page_formats import PAGE
 from ottermark.lms.sheet import Sheet
 
 
@@ -48,17 +49,17 @@ def rows_in(file: GradeFile, grades: Sequence[Grade]) -> dict[str, Rows]:
     return found
 
 
-def feedback_pages(book: Gradebook) -> Callable[[Grade], str | None]:
-    """Bring the students' pages up to date. The function gives one, unless it could not be made."""
+def feedback_folders(book: Gradebook) -> Callable[[Grade], Path | None]:
+    """Bring the students' files up to date. The function gives a folder, if it has its page."""
     from ottermark.outputs.folder import STUDENTS, refresh_students
 
     refresh_students(book, None)
 
-    def page_of(grade: Grade) -> str | None:
-        path = book.folder / STUDENTS / grade.student.key / "feedback.html"
-        return path.read_text(encoding="utf-8") if path.exists() else None
+    def folder_of(grade: Grade) -> Path | None:
+        folder = book.folder / STUDENTS / grade.student.key
+        return folder if (folder / PAGE).exists() else None
 
-    return page_of
+    return folder_of
 
 
 def label(grade: Grade) -> str:

@@ -1,11 +1,13 @@
 """What Ottermark asks of an LMS."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from ottermark.intake import SentFile
 from ottermark.lms.entries import Download
 from ottermark.lms.gradefile import GradeFile
 from ottermark.lms.matching import Roster, Rows
+from ottermark.lms.page_formats import FORMATS
 from ottermark.records.student import Student
 
 
@@ -40,9 +42,9 @@ class Lms:
         """The rows of a student from this LMS's download, in any LMS's grade file."""
         raise NotImplementedError
 
-    def feedback(self, student: Student, page: str, ids: Sequence[str]) -> dict[str, bytes]:
-        """The files, by their names in the zip, that bring a feedback page to its student.
+    def feedback(self, student: Student, folder: Path, ids: Sequence[str]) -> dict[str, bytes]:
+        """The files, by their names in the zip, that bring a student the feedback in ``folder``.
 
         ``ids`` are those of the student or the team's members, in a file with a ``feedback_id``.
         """
-        return {f"{student.key}.html": page.encode()}
+        return {f"{student.key}.html": FORMATS[".html"](folder)}

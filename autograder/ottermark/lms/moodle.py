@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import ClassVar
 
 from ottermark.intake import SentFile
@@ -12,6 +13,7 @@ from ottermark.lms.gradefile import GradeFile, is_address, number, plain, printa
 from ottermark.lms.interface import Lms
 from ottermark.lms.matching import Roster, Rows, one_row
 from ottermark.lms.names import agree
+from ottermark.lms.page_formats import FORMATS
 from ottermark.lms.sheet import Row, Sheet
 from ottermark.records.student import Student
 
@@ -185,7 +187,7 @@ class Moodle(Lms):
             return rows
         return f"has the number of {roster.file.label(rows[0])}, but another name"
 
-    def feedback(self, student: Student, page: str, ids: Sequence[str]) -> dict[str, bytes]:
+    def feedback(self, student: Student, folder: Path, ids: Sequence[str]) -> dict[str, bytes]:
         """Moodle reads only the number in a folder's name, and never as a team's."""
         name = "Participant_{}_assignsubmission_file_/feedback.html"
-        return {name.format(participant): page.encode() for participant in ids}
+        return {name.format(participant): FORMATS[".html"](folder) for participant in ids}

@@ -1,4 +1,4 @@
-"""A feedback page in the other formats that an LMS may call for."""
+"""A student's feedback in each of the formats that an LMS may call for."""
 
 import html
 import io
@@ -6,7 +6,10 @@ import json
 import re
 import zipfile
 from collections.abc import Callable
+from pathlib import Path
+from xml.etree import ElementTree
 
+PAGE = "feedback.html"
 _MAIN = re.compile(r"<main\b[^>]*>(.*)</main>", re.DOTALL)
 _PREFORMATTED = re.compile(r"""(<pre\b.*?</pre>|<\w+ class="text">[^<]*)""", re.DOTALL)
 _LINE_END = re.compile(r"</(?:p|div|li|tr|pre|summary|h[12])>|<br\s*/?>")
@@ -16,6 +19,22 @@ _CELL = re.compile(r"(?<=</h3>)|(?<=</th>)|(?<=</td>)|(?<=</span>)(?=<span)")
 _SIGN = re.compile(r"""(<span class="sign"[^>]*>.</span>)\s*<div>""")
 # The page is our own, in which all text is escaped, so a "<" always starts a tag.
 _TAG = re.compile(r"<[^>]*>")
+_FORMULA = re.compile(r"<math\b.*?</math>", re.DOTALL)
+# Without these signs, x squared would read "x2".
+_IN_A_LINE = {
+    "msup": "{}^{}",
+    "msub": "{}_{}",
+    "msubsup": "{}_{}^{}",
+    "munder": "{}_{}",
+    "munderover": "{}_{}^{}",
+    "mfrac": "{}/{}",
+    "mroot": "{}^(1/{})",
+}
+
+
+def page_in(folder: Path) -> str:
+    """The feedback page in a student's folder."""
+    return (folder / PAGE).read_text(encoding="utf-8")
 
 
 def as_text(page: str) -> str:
@@ -34,12 +53,35 @@ def as_text(page: str) -> str:
 def _main(page: str) -> str:
     """The page's content, with spaces where only its style sheet keeps words apart."""
     main = match[1] if (match := _MAIN.search(page)) else page
+    main = _FORMULA.sub(_formula, main)
     return _CELL.sub(" ", _SIGN.sub(r"<div>\1 ", main))
 
 
-def _as_notebook(page: str) -> bytes:
+def _formula(match: re.Match[str]) -> str:
+    """MathML as a line of text, since Jupyter draws it no more than a text file does."""
+
+    def line(node: ElementTree.Element) -> str:
+        parts = [line(child) for child in node]
+        tag = node.tag.rpartition("}")[2]
+        if (form := _IN_A_LINE.get(tag, "")).count("{}") == len(parts) > 0:
+            return form.format(*(part if len(part) == 1 else f"({part})" for part in parts))
+        inner = (node.text or "") + {"mtable": "; ", "mtr": " "}.get(tag, "").join(parts)
+        return f"√({inner})" if tag == "msqrt" else inner
+
+    try:
+        return html.escape(line(ElementTree.fromstring(match[0].replace("&nbsp;", " "))))
+    except (ElementTree.ParseError, RecursionError):
+        return match[0]
+
+
+def _as_notebook(folder: Path) -> bytes:
+    """The student's own notebook with the feedback in it, if there is one, and else the page."""
+    if (annotated := folder / "feedback.ipynb").exists():
+        return annotated.read_bytes()
+    content = re.sub(r"<(/?)(?:details|summary)\b", r"<\1div", _main(page_in(folder)))
+    content = content.replace(' class="text"', ' style="white-space: pre-wrap"')
     # On one line, the whole of it is one block of HTML, in which Markdown changes nothing.
-    content = _main(page).replace("\r", "").replace("\n", "&#10;")
+    content = content.replace("\r", "").replace("\n", "&#10;")
     # Jupyter would set what lies between two dollar signs as mathematics.
     content = content.replace("$", "<span>&#36;</span>")
     source = f"<div>{content}</div>"
@@ -48,22 +90,22 @@ def _as_notebook(page: str) -> bytes:
     return json.dumps(notebook, ensure_ascii=False).encode()
 
 
-def _as_zip(page: str) -> bytes:
+def _as_zip(folder: Path) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr("feedback.html", page)
+        archive.writestr(PAGE, page_in(folder))
     return content.getvalue()
 
 
-def _as_script(page: str) -> bytes:
-    return "".join(f"# {line}\n" for line in as_text(page).splitlines()).encode()
+def _as_script(folder: Path) -> bytes:
+    return "".join(f"# {line}\n" for line in as_text(page_in(folder)).splitlines()).encode()
 
 
-# By the suffix of the name under which the student will open it.
-FORMATS: dict[str, Callable[[str], bytes]] = {
+# The file for a student's folder, by the suffix of the name under which it will be opened.
+FORMATS: dict[str, Callable[[Path], bytes]] = {
     ".ipynb": _as_notebook,
     ".zip": _as_zip,
     ".py": _as_script,
-    ".html": str.encode,
-    ".txt": lambda page: as_text(page).encode(),
+    ".html": lambda folder: (folder / PAGE).read_bytes(),
+    ".txt": lambda folder: as_text(page_in(folder)).encode(),
 }
