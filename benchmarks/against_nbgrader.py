@@ -99,6 +99,7 @@ def compare(course: Path, assignment: str, students: int, work: Path) -> int:
     shutil.copytree(course, theirs, ignore=shutil.ignore_patterns("submitted", "release", "*.db"))
     timing.run(timing.tool("ottermark", "import", theirs / "source" / assignment, "-o", ours))
     timing.run(timing.tool("ottermark", "build"), cwd=ours)
+    timing.run(timing.nbgrader("update", Path("source", assignment)), cwd=theirs)
     timing.run(timing.nbgrader("generate_assignment", assignment), cwd=theirs)
     sources = sorted((theirs / "source" / assignment).glob("*.ipynb"))
     names = {s.stem: f"{assignment}_{s.stem}" if sources[1:] else assignment for s in sources}
@@ -139,8 +140,8 @@ def compare(course: Path, assignment: str, students: int, work: Path) -> int:
         f"{fast.cpu:.3f} s, and nbgrader {slow.cpu:.3f} s. "
         f"Wall: {fast.wall:.3f} s, and nbgrader {slow.wall:.3f} s."
     )
-    for key in differing:
-        click.echo(f"  {' '.join(key)}: {got[key]}, and nbgrader {expected[key]}")
+    for test in differing:
+        click.echo(f"  {' '.join(test)}: {got[test]}, and nbgrader {expected[test]}")
     for line in leaks:
         click.echo(f"  leaks: {line}")
     return len(differing) + len(leaks)

@@ -27,6 +27,8 @@ class Part(NamedTuple):
     secret: bool
     lines: list[str]
     indent: str = ""
+    # Students get a stub in its place, and not just nothing.
+    is_solution: bool = False
 
 
 @dataclass
@@ -82,7 +84,7 @@ def read_cells(nodes: list[Cell], settings: Settings) -> list[SourceCell]:
         parts, found = _split(node, name, settings)
         role = _role(meta, node["cell_type"], found)
         if role in ("answer", "written") and "solution" not in found:
-            parts = [Part(True, [line for part in parts for line in part.lines])]
+            parts = [Part(True, [line for part in parts for line in part.lines], "", True)]
         points = int(points) if points.is_integer() else points
         cells.append(SourceCell(node, role, name, points, bool(meta.get("locked")), parts))
     return cells
@@ -119,7 +121,9 @@ def _split(node: Cell, name: str, settings: Settings) -> tuple[list[Part], set[s
             if kind in opened:
                 raise OttermarkError(f"{name} has one '{pairs[kind][0]}' inside another.")
             if not opened:
-                parts.append(Part(True, [], line[: len(line) - len(line.lstrip())]))
+                parts.append(
+                    Part(True, [], line[: len(line) - len(line.lstrip())], kind == "solution")
+                )
             opened.append(kind)
             found.add(kind)
         elif kind := next((kind for kind, (_, end) in pairs.items() if end in line), None):

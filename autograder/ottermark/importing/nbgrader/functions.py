@@ -12,6 +12,7 @@ import symtable
 import tokenize
 import warnings
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from textwrap import indent
 
 from IPython.core.inputtransformer2 import TransformerManager
@@ -34,22 +35,27 @@ class Code:
         if self.tree is None and (tree := _parse(plain := _without_magics(self.text))):
             self.text, self.tree = plain, tree
         self.statements = self.tree.body if self.tree else []
-        # Names that it reads before it has set them, and names that its functions read when called.
+        # Names that it reads before it has surely set them: at once, and in its functions.
         self.needs: dict[str, None] = {}
         self.needs_later: set[str] = set()
+        # All that its functions read, which a later cell may set anew before they are called.
+        self.calls_on: set[str] = set()
         self.sets: set[str] = set()
+        # Names that it sets, but perhaps not before it reads them.
+        self.unsure: set[str] = set()
         self.declares: set[str] = set()
+        surely_set: set[str] = set()
         for statement in self.statements:
             sets, reads, later = _uses(statement)
-            self.needs |= dict.fromkeys(sorted(reads - self.sets))
-            self.needs_later |= later
+            self.unsure |= (reads - surely_set) & self.sets
+            self.needs |= dict.fromkeys(sorted(reads - surely_set))
+            surely_set |= sets if isinstance(statement, _BINDING) else set()
+            self.needs_later |= later - surely_set
+            self.calls_on |= later
             self.sets |= sets
+        self.unsure |= self.needs_later & self.sets
         for node in ast.walk(self.tree) if self.tree else ():
             self.declares.update(node.names if isinstance(node, ast.Global) else ())
-
-    @property
-    def reads(self) -> list[str]:
-        return [*self.needs, *sorted(self.needs_later - self.sets - self.needs.keys())]
 
 
 def as_function(
@@ -69,12 +75,13 @@ def as_function(
 
 
 def _plain_body(code: Code, shared: set[str], declared: set[str], known: set[str]) -> str | None:
-    reads = set(code.reads)
-    fetched = [name for name in code.reads if name not in _BUILT_IN]
+    reads = code.needs | dict.fromkeys(sorted(code.needs_later))
+    fetched = [name for name in reads if name not in _BUILT_IN and name not in code.unsure]
     if (
         code.tree is None
-        or (reads | code.sets) & (_REFLECTIVE | declared)
-        or reads & _BUILT_IN & (known | code.sets)
+        or (reads.keys() | code.sets) & (_REFLECTIVE | declared)
+        or reads.keys() & _BUILT_IN & (known | code.sets)
+        or code.unsure & known
         or not known.issuperset(fetched)
         or any(_acts_on_the_notebook(node) for node in ast.walk(code.tree))
     ):
@@ -107,7 +114,9 @@ def _acts_on_the_notebook(node: ast.AST) -> bool:
 def _uses(statement: ast.stmt) -> tuple[set[str], set[str], set[str]]:
     """The names that a statement sets, that it reads at once, and that its functions read."""
     try:
-        table = symtable.symtable(ast.unparse(statement), "<cell>", "exec")
+        table = symtable.symtable(
+            ast.unparse(_Generators().visit(deepcopy(statement))), "<cell>", "exec"
+        )
     except SyntaxError:
         return set(), set(), set()
     symbols = table.get_symbols()
@@ -115,10 +124,22 @@ def _uses(statement: ast.stmt) -> tuple[set[str], set[str], set[str]]:
     reads = {each.get_name() for each in symbols if each.is_referenced()}
     later: set[str] = set()
     for child in table.get_children():
-        is_at_once = child.get_name() in ("listcomp", "setcomp", "dictcomp", "genexpr")
+        is_at_once = child.get_name().strip("<>") == "genexpr"
         (reads if is_at_once else later).update(_globals_in(child))
     # A loop or a block may set a name before it reads it.
     return sets, (reads - sets) | (_read_first(statement) & sets), later
+
+
+class _Generators(ast.NodeTransformer):
+    """From Python 3.12, only this kind of comprehension keeps its names out of the outer table."""
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        match node := self.generic_visit(node):
+            case ast.ListComp() | ast.SetComp():
+                return ast.GeneratorExp(node.elt, node.generators)
+            case ast.DictComp():
+                return ast.GeneratorExp(ast.Tuple([node.key, node.value]), node.generators)
+        return node
 
 
 def _globals_in(table: symtable.SymbolTable) -> Iterator[str]:

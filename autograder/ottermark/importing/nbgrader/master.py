@@ -44,6 +44,8 @@ def convert(source: Source, rehearsed: Rehearsed) -> Converted:
             settings = _marked(cell) if cell.role == "written" else {"name": cell.name}
             made.cells += block("QUESTION", [*prompt, *_answer(cell, source)], settings)
         else:
+            if cell.role == "given" and cell.lines(secret=True):
+                made.notes.append(f"{cell.name} is not graded, so its hidden lines were left out.")
             waiting.append(cell)
             continue
         waiting = []
@@ -107,10 +109,10 @@ def _task(cell: SourceCell, answers: list[SourceCell], source: Source) -> list[C
         cells += _answer(answer, source)
     if not answers:
         cells += block("PROMPT", [new_cell("markdown", source.settings["text_stub"])])
-        source.notes.append(
-            f"The task {cell.name} now has a cell for its answer. A student who writes nothing "
-            "there or below it gets 0, unless you give a mark."
-        )
+    source.notes.append(
+        f"The task {cell.name} is answered in the cells straight below it. A student who writes "
+        "nothing there gets 0, unless you give a mark."
+    )
     if scheme := "\n".join(cell.lines(secret=True)).strip():
         cells += block("SOLUTION", [new_cell("markdown", f"**Rubric**\n\n{scheme}", cell.node)])
     return block("QUESTION", cells, _marked(cell))
@@ -135,7 +137,11 @@ def _answer(cell: SourceCell, source: Source) -> list[Cell]:
     if cell.kind == "code":
         return block("SOLUTION", [new_cell("code", _with_marks(cell, source), cell.node)])
     stub = source.settings["text_stub"]
-    prompt = "\n".join(stub if part.secret else "\n".join(part.lines) for part in cell.parts)
+    prompt = "\n".join(
+        stub if part.secret else "\n".join(part.lines)
+        for part in cell.parts
+        if part.is_solution or not part.secret
+    )
     return [
         *block("PROMPT", [new_cell("markdown", prompt, cell.node)]),
         *block("SOLUTION", [new_cell("markdown", cell.text, cell.node)]),
@@ -154,7 +160,9 @@ def _with_marks(cell: SourceCell, source: Source) -> str:
             code = (line for line in part.lines if line.strip() and line.lstrip()[0] != "#")
             margin = re.sub(r"\S.*", "", next(code, part.indent))
             begin = "# BEGIN SOLUTION"
-            if stub is not None:
+            if not part.is_solution:
+                begin += " NO PROMPT"
+            elif stub is not None:
                 begin = f'""" # BEGIN PROMPT\n{stub}\n"""; # END PROMPT\n{begin} NO PROMPT'
             lines += [indent(begin, margin), *part.lines, f"{margin}# END SOLUTION"]
         return "\n".join(lines)
@@ -178,4 +186,4 @@ def _stubs_stand_alone(text: str, parts: list[Part]) -> bool:
         and isinstance(node.value, ast.Constant)
         and str(node.value.value).startswith(" # BEGIN PROMPT")
     ]
-    return len(stubs) == sum(part.secret for part in parts)
+    return len(stubs) == sum(part.is_solution for part in parts)

@@ -65,10 +65,9 @@ def convert_tests(source: Source, rehearsed: Rehearsed) -> dict[str, Tests]:
     for index, (cell, piece) in enumerate(notebook):
         if cell.role != "test":
             continue
-        others = (code.needs_later - code.sets for code in codes[index + 1 :])
-        earlier = (code.needs_later for code in codes[:index])
-        later = (code.needs for code in codes[index + 1 :])
-        shared = {_points_of(cell)}.union(*others, *earlier, *later)
+        called = (code.calls_on for code in codes[:index])
+        later = (code.needs.keys() | code.needs_later for code in codes[index + 1 :])
+        shared = {_points_of(cell)}.union(*called, *later)
         own = (each.code.sets for owner, each in notebook[:index] if owner is cell)
         known = rehearsed.names.get(cell.name, set()).union(*own)
         kinds = hidden_at[cell.name]
