@@ -129,7 +129,10 @@ def compare(course: Path, assignment: str, students: int, work: Path) -> int:
         with Gradebook.open(work / f"{name}.out") as book:
             for grade in map(book.grade, STUDENTS):
                 got |= {(grade.student.key, path.stem, q.name): q.score for q in grade.questions}
-    slow = timing.run(timing.nbgrader("autograde", assignment), cwd=theirs).each(len(STUDENTS))
+    autograde = timing.nbgrader(
+        "autograde", assignment, "--CourseDirectory.submitted_directory=submitted"
+    )
+    slow = timing.run(autograde, cwd=theirs).each(len(STUDENTS))
     with closing(sqlite3.connect(theirs / "gradebook.db")) as database:
         expected = {tuple(row[:3]): row[3] for row in database.execute(_SCORES)}
     differing = [key for key, score in got.items() if score != expected[key]]

@@ -54,7 +54,8 @@ def convert(source: Source, rehearsed: Rehearsed) -> Converted:
 
 
 def _config(source: Source, rehearsed: Rehearsed) -> dict[str, Any]:
-    config: dict[str, Any] = {"tests": {"ok_format": False}}
+    # nbgrader's tests hold only in their places, so an export must not run them again at the end.
+    config: dict[str, Any] = {"tests": {"ok_format": False}, "export_cell": {"run_tests": False}}
     if source.files:
         config["files"] = list(dict.fromkeys(name.partition("/")[0] for name in source.files))
     # The build finds the notebook's libraries, but not those that only a plain test imports.
