@@ -204,7 +204,8 @@ def test_scores(course, tmp_path):
         ("b = 'a' in dir(), '''x'''", False),
         ("b = max(1, 2)", False),
         ("from math import *", False),
-        ("assert a, undefined", False),
+        ("assert undefined if not a else a", False),
+        ("assert 1, a", False),
     ],
 )
 def test_a_test_function_does_to_the_notebook_what_its_cell_did(source, is_plain):

@@ -1,7 +1,8 @@
 """From each LMS's download, through marks and a regrade, to its uploads of grades and feedback.
 
 Each class has two namesakes, of whom the first made two attempts and the second was late, a
-student with a damaged file, a group of two, and a student who sent nothing.
+student with a damaged file, a group of two, and a student who sent nothing. Moodle's download
+holds only the latest attempt.
 """
 
 import csv

@@ -82,7 +82,7 @@ def _plain_body(code: Code, shared: set[str], declared: set[str], known: set[str
         or (reads.keys() | code.sets) & (_REFLECTIVE | declared)
         or reads.keys() & _BUILT_IN & (known | code.sets)
         or code.unsure & known
-        or not known.issuperset(fetched)
+        or not known.intersection(_always_read(code.tree)).issuperset(fetched)
         or any(_acts_on_the_notebook(node) for node in ast.walk(code.tree))
     ):
         return None
@@ -100,6 +100,22 @@ def _plain_body(code: Code, shared: set[str], declared: set[str], known: set[str
         start = code.statements[0].end_lineno or 0
     lines[start:start] = [f'    {name} = env["{name}"]' for name in fetched]
     return "\n".join(lines if code.statements else [*lines, "    pass"]).strip("\n")
+
+
+def _always_read(node: ast.AST) -> Iterator[str]:
+    """A right answer may lack a name that only a failure's message or one branch reads."""
+    children: Iterable[ast.AST] = ast.iter_child_nodes(node)
+    match node:
+        case ast.Name(id=name):
+            yield name
+        case ast.Assert() | ast.If() | ast.IfExp():
+            children = [node.test]
+        case ast.BoolOp(op=ast.Or()):
+            children = node.values[:1]
+        case ast.ExceptHandler():
+            children = []
+    for child in children:
+        yield from _always_read(child)
 
 
 def _acts_on_the_notebook(node: ast.AST) -> bool:
