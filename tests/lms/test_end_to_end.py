@@ -1,7 +1,8 @@
 """From each LMS's download, through marks and a regrade, to its uploads of grades and feedback.
 
 Each class has two namesakes, of whom the first made two attempts and the second was late, a
-student with a damaged file, a group of two, and a student who sent nothing.
+student with a damaged file, a group of two, and a student who sent nothing. Moodle's download
+holds only the latest attempt.
 """
 
 import csv
@@ -223,7 +224,7 @@ def as_opened(name, content):
     if name.endswith(".ipynb"):
         notebook = nbformat.reads(content.decode(), 4)
         nbformat.validate(notebook)
-        return html.unescape(notebook.cells[0].source)
+        return html.unescape("\n".join(cell.source for cell in notebook.cells))
     assert content.startswith(b"<!doctype html>")
     return content.decode()
 
