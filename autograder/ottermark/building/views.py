@@ -13,6 +13,7 @@ from nbformat import NotebookNode
 from ottermark import otter_adapter
 from ottermark.building.config import Config
 from ottermark.building.master import Master, MasterCell
+from ottermark.checks.running.source import is_gate
 from ottermark.errors import OttermarkError
 from ottermark.records.manifest import HandoutCell, Question, WrittenQuestion
 
@@ -38,6 +39,11 @@ class Views:
             self.questions = tuple(map(self._restore_checks, self.otter.questions()))
         except Exception as error:
             raise self._points_error(error) from error
+        for case in (case for question in self.questions for case in question.cases):
+            if case.gate and case.points:
+                raise self.case_cells[case.name].error(
+                    "a rule on code earns nothing by itself. Give its points to another check."
+                )
         self.written = tuple(self._written_questions())
 
     @property
@@ -79,13 +85,22 @@ class Views:
         return origins
 
     def _leave_form_checks_unpaid(self) -> None:
-        """An answer that only has the right form has earned nothing, unless the author says so."""
+        """An answer that only has the right form has earned nothing, unless the author says so.
+
+        Nor has one that only keeps to the rules on code.
+        """
         for cell in self._master.marked("begin question"):
+            for case in self.otter.unpriced(cell.question):
+                if (stub := _STUB.search(case.body)) and is_gate(self._check(int(stub[1]))):
+                    case.points = 0
             unpriced = self.otter.unpriced(cell.question)
             if any(case.hidden for case in unpriced):
                 for case in unpriced:
                     if not case.hidden and _STUB.search(case.body):
                         case.points = 0
+
+    def _check(self, index: int) -> str:
+        return otter_adapter.split_test(self._master.cells[index].source)[1]
 
     def _restore_checks(self, question: Question) -> Question:
         tests = [cell for cell in self._master.kept("tests") if cell.question == question.name]
@@ -93,7 +108,8 @@ class Views:
         for case, cell in zip(question.cases, tests, strict=False):
             if stub := _STUB.search(case.source):
                 cell = self._master.cells[int(stub[1])]
-                case = replace(case, kind="expect", source=otter_adapter.split_test(cell.source)[1])
+                source = self._check(int(stub[1]))
+                case = replace(case, kind="expect", source=source, gate=is_gate(source))
             self.case_cells[case.name] = cell
             cases.append(case)
         return replace(question, cases=tuple(cases), place=self._place(question.name))

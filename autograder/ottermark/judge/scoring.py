@@ -42,7 +42,11 @@ def unfinished(case: Case, subject: str, stop: Stopped) -> CaseResult:
 
 def score_question(question: Question, cases: Sequence[CaseResult]) -> QuestionResult:
     counted = [case for case in cases if case.possible or question.all_or_nothing] or cases
-    outcomes = {case.outcome for case in counted}
+    gates = {case.name for case in question.cases if case.gate}
+    shut = [case for case in cases if case.name in gates and case.outcome in ("wrong", "fault")]
+    if any(case.outcome == "wrong" for case in shut):
+        cases = [replace(case, score=0) for case in cases]
+    outcomes = {case.outcome for case in (*counted, *shut)}
     outcome = next((each for each in _WORST_FIRST if each in outcomes), _WORST_FIRST[-1])
     score = round(sum(case.score for case in cases), 5)
     if question.all_or_nothing and outcome != "passed":

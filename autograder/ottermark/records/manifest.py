@@ -30,6 +30,8 @@ class Case(Struct, frozen=True, kw_only=True):
     failure_message: str | None = None
     # The form that each value had in the solution, for those that the author's code is given.
     forms: tuple[tuple[str, str], ...] = ()
+    # It holds only rules on code. It has no points, and breaking one costs the whole question.
+    gate: bool = False
 
 
 class Question(Struct, frozen=True, kw_only=True):
@@ -52,7 +54,8 @@ class Question(Struct, frozen=True, kw_only=True):
     def hidden_points(self) -> float:
         """The points that public checks alone do not settle."""
         hidden = [case.points for case in self.cases if case.hidden]
-        return self.possible if hidden and self.all_or_nothing else round(sum(hidden), 5)
+        is_gated = self.all_or_nothing or any(case.gate and case.hidden for case in self.cases)
+        return self.possible if hidden and is_gated else round(sum(hidden), 5)
 
 
 class WrittenQuestion(Struct, frozen=True, kw_only=True):

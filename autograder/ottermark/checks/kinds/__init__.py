@@ -13,6 +13,7 @@ from .whole_numbers import is_nested_alike
 
 # A value is of the first kind that recognises it. The last recognises everything.
 _MODULES = (
+    "symbolic",
     "numbers",
     "scalars",
     "dates",

@@ -1,5 +1,6 @@
 """Compiles a check once, and runs it for one student after another."""
 
+import ast
 import linecache
 import random
 import re
@@ -23,6 +24,7 @@ from ..wire.isolation import SeparateRandomness, silence
 from ..wire.link import Ask, Link, LocalLink, as_data
 from .names import PREAMBLE_FILE, JudgeNames
 from .rewriting import FIXED, OPTIONAL, SEEDED, SUBJECT, Rewritten
+from .source import is_gate
 
 # A check that draws random numbers without a seed must draw the same ones for every student.
 _SEED = 1763
@@ -44,7 +46,10 @@ class CompiledCheck:
         self._file = f"<check {hash(source) & 0xFFFFFF:06x}>"
         linecache.cache[self._file] = (len(source), None, source.splitlines(True), self._file)
         self._parts = Rewritten(source, names.namespace, names.helpers, hidden)
-        self._code = compile(self._parts.tree, self._file, "exec")
+        # An answer that is blank must not hide a broken rule further down the cell.
+        self.is_gate, body = is_gate(source), self._parts.tree.body
+        pieces = [[statement] for statement in body] if self.is_gate else [body]
+        self._codes = [compile(ast.Module(piece, []), self._file, "exec") for piece in pieces]
         self.student_names = frozenset(self._parts.variables.values())
 
     def run(self, ask: Ask, *, rehearsal: bool = False) -> Verdict:
@@ -93,7 +98,7 @@ class CompiledCheck:
     def _judge(
         self, link: Link, given: dict[str, Any], forms: SolutionForms, rehearsal: bool
     ) -> Verdict:
-        parts, tally = self._parts, Tally(rehearsal, forms)
+        parts, tally = self._parts, Tally(rehearsal, forms, link=link)
         labels = {name: parts.variables[name] for name in (*parts.inputs, *parts.earlier)}
         try:
             values = given | {name: forms.bring(labels[name], given[name]) for name in labels}
@@ -139,8 +144,17 @@ class CompiledCheck:
         random.seed(_SEED)
         np.random.seed(_SEED)
         token = current_tally.set(hooks.tally)
+        unjudged = []
         try:
-            exec(self._code, namespace)
+            for code in self._codes:
+                try:
+                    exec(code, namespace)
+                except CheckFailed as failure:
+                    if failure.outcome == "wrong":
+                        raise
+                    unjudged.append(failure)
+            if unjudged:
+                raise unjudged[0]
         finally:
             current_tally.reset(token)
 
@@ -166,6 +180,7 @@ class _Hooks:
         self, label: str, evaluate: Callable[[], Any], names: tuple[str, ...]
     ) -> Expectation:
         read = {self._labels[name]: self._given[name] for name in names}
+        self.tally.names = tuple(read)
         if label in read:
             value = read[label]
             is_live = self._link.has_live_containers

@@ -37,7 +37,10 @@ def run(
     ``has_rest``, this one passes for the points that are earned, and ``rest`` fails for the others.
     """
     with display.room_for_matplotlib(), _as_ottermark():
-        verdict = _compiled(source, preamble, hidden, forms).run_here(namespace)
+        check = _compiled(source, preamble, hidden, forms)
+        verdict = check.run_here(namespace)
+    if check.is_gate and verdict.outcome == "wrong" and (failed := display.result_in_progress()):
+        failed.all_or_nothing = True
     message = verdict.message
     if verdict.outcome == "fault" and not hidden:
         message += f"\n{verdict.detail}"

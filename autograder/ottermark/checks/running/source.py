@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator
 from types import CodeType
 from typing import TypeGuard
 
+RULES = {"never_uses", "uses", "is_computed"}
+
 
 def is_check(source: str, helpers: Collection[str] = ()) -> bool:
     """Whether a test cell calls ``expect``, or hands an answer to a function in ``solutions``."""
@@ -14,6 +16,24 @@ def is_check(source: str, helpers: Collection[str] = ()) -> bool:
         return any(is_expect_call(node) or own_check_in(node, helpers) for node in nodes)
     except (SyntaxError, ValueError):
         return False
+
+
+def is_gate(source: str) -> bool:
+    """Whether a check holds rules on code and judges nothing else."""
+    nodes = list(ast.walk(ast.parse(source)))
+    verbs = {
+        node.func.attr
+        for node in nodes
+        if isinstance(node, ast.Call)
+        and isinstance(node.func, ast.Attribute)
+        and is_expect_chain(node)
+    }
+    statements = (node.value for node in nodes if isinstance(node, ast.Expr))
+    others = [
+        each for each in statements if isinstance(each, ast.Call) and not is_expect_chain(each)
+    ]
+    has_more = others or any(isinstance(node, ast.Assert) for node in nodes)
+    return bool(verbs) and verbs <= RULES and not has_more
 
 
 def own_check_in(node: ast.AST, helpers: Collection[str]) -> ast.Call | None:

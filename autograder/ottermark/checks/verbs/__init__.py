@@ -3,17 +3,32 @@
 from typing import Any
 
 from ..wire.codec import Decoder
+from .algebra import AlgebraVerbs
 from .forms import FormVerbs
 from .functions import FunctionVerbs
 from .mistakes import Partly
+from .models import ModelVerbs
 from .optima import OptimumVerbs
 from .own import OwnVerbs
 from .plots import PlotVerbs
+from .rules import RuleVerbs
+from .sql import SqlVerbs
 from .tally import current_tally
 from .values import ValueVerbs
 
 
-class Expectation(FormVerbs, ValueVerbs, FunctionVerbs, OptimumVerbs, PlotVerbs, OwnVerbs):
+class Expectation(
+    FormVerbs,
+    ValueVerbs,
+    FunctionVerbs,
+    OptimumVerbs,
+    PlotVerbs,
+    OwnVerbs,
+    ModelVerbs,
+    SqlVerbs,
+    AlgebraVerbs,
+    RuleVerbs,
+):
     """One answer under test. Each verb raises if the answer fails it, and they chain."""
 
 

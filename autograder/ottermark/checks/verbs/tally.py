@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..verdicts import CheckFailed
+from ..wire.link import Link
 from .solution_forms import SolutionForms
 
 
@@ -30,6 +31,9 @@ class Tally:
     # The answer that was judged last, and what messages call the one that a helper is given.
     subject: Any = ...
     label: str = "answer"
+    # The way to the student's code, and the names of theirs that the last `expect` was given.
+    link: Link | None = None
+    names: tuple[str, ...] = ()
     # What to tell the author if the check ends without having compared anything.
     unheard: str = "Add a method such as close_to."
 

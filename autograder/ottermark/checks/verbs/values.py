@@ -29,7 +29,7 @@ class ValueVerbs(Subject):
         expected: Any,
         rel: float | None = None,
         abs: float | None = None,
-        up_to_sign: bool = False,
+        up_to_sign: bool | str = False,
         also: Iterable[Any] = (),
         mistakes: Mapping[str, Any] | None = None,
         follows_from: Sequence[Any] = (),
@@ -38,6 +38,8 @@ class ValueVerbs(Subject):
     ) -> Self:
         """Numbers, arrays, tables or dictionaries of them, to a tolerance or rightly rounded."""
         tolerance = Tolerance.of(rel, abs)
+        if up_to_sign not in (False, True, "rows", "columns"):
+            raise CheckFault('up_to_sign is True, "rows" or "columns".')
         if self._tally.rehearsal and abs is None:
             self._note_round_off(expected)
         accepted = [expected, *(other for other in also if other is not ...)]
@@ -122,7 +124,7 @@ class ValueVerbs(Subject):
         mistakes: Mapping[str, Any] | None,
         follows_from: Sequence[Any],
         by: Rule,
-        up_to_sign: bool = False,
+        up_to_sign: bool | str = False,
         any_order: bool = False,
     ) -> None:
         carried = Carried(follows_from, by)
@@ -144,7 +146,10 @@ class ValueVerbs(Subject):
                 value = ordered(value, target)
             if difference(value, target, allowed) is None:
                 return True
-            return up_to_sign and difference(value, _signed_like(value, target), allowed) is None
+            if not up_to_sign:
+                return False
+            signed = _signed_like(value, target, by_row=up_to_sign == "rows")
+            return difference(value, signed, allowed) is None
 
         def is_right(value: Any) -> bool:
             return any(is_same(value, target) for target in accepted)
@@ -196,15 +201,15 @@ def _widened(tolerance: Tolerance, slack: Any, target: Any) -> Tolerance:
     return replace(tolerance, rel=tolerance.rel + float(share))
 
 
-def _signed_like(value: Any, expected: Any) -> Any:
-    """The expected numbers with the signs that suit the value: one for each column of a matrix."""
+def _signed_like(value: Any, expected: Any, by_row: bool) -> Any:
+    """The expected numbers with the signs that suit the value: one for each column, or each row."""
     theirs, ours = as_numbers(value), as_numbers(expected)
     if theirs is None or ours is None or theirs.squeeze().shape != ours.squeeze().shape:
         return expected
     theirs, known = np.nan_to_num(theirs.reshape(ours.shape)), np.nan_to_num(ours)
     agreement = np.abs(theirs + known) - np.abs(theirs - known)
-    by_column = ours.ndim == ours.squeeze().ndim == 2
-    return np.where(np.nansum(agreement, axis=0 if by_column else None) < 0, -ours, ours)
+    axis = int(by_row) if ours.ndim == ours.squeeze().ndim == 2 else None
+    return np.where(np.nansum(agreement, axis=axis, keepdims=True) < 0, -ours, ours)
 
 
 def _is_one_number(value: Any) -> bool:

@@ -41,7 +41,7 @@ _OPERATIONS = OPERATIONS | {
     "numpy.random.seed": lambda *args: np.random.seed(*args),
 }
 # These only look at an object, so they need not pay for keeping random numbers and figures apart.
-_LOOKS = ("getattr", "contents", "isinstance", "issubclass")
+_LOOKS = ("getattr", "contents", "isinstance", "issubclass", "code")
 
 
 class Answerer(End):
@@ -118,6 +118,14 @@ class Answerer(End):
                 self.kept(request["handle"]),
                 request["calls"],
                 request["watch"],
+            )
+        elif request["name"] == "code":
+            from .reading import read_code
+
+            function, calls, watch = (
+                partial(read_code, self._namespace),
+                [request["call"]],
+                "result",
             )
         else:
             function, calls, watch = _OPERATIONS[request["name"]], [request["call"]], "result"
