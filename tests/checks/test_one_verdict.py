@@ -15,7 +15,15 @@ from traitlets.config import Config
 
 import masters
 import test_docs
-from checks import test_kinds, test_objects, test_plots, test_subjects, test_tables
+from checks import (
+    test_charts,
+    test_exactness,
+    test_kinds,
+    test_objects,
+    test_plots,
+    test_subjects,
+    test_tables,
+)
 from judging import IMPORTS, ferry
 from ottermark.building.freezing import freeze
 from ottermark.checks.running import in_otter
@@ -111,6 +119,19 @@ def tables_of_examples():
             answers(subjects) + answers(test_subjects.PLOTS, code=drawn),
         ),
         "objects": (test_objects.PREAMBLE, answers(test_objects.OBJECTS)),
+        "exactness": (test_exactness.DATA, answers(test_exactness.WAYS)),
+        # Seaborn is slow to draw, so one right and one wrong chart stand for the rest.
+        "charts": (
+            test_charts.DATA,
+            answers(
+                {
+                    check: (right[-1:], wrong[-1:])
+                    for check, (right, wrong) in test_charts.WAYS.items()
+                },
+                "expect(fig).{}",
+                drawn,
+            ),
+        ),
         "tables": (test_tables.DATA, answers(test_tables.WAYS, "expect(a).{}", "a = {}")),
         "kinds": (test_kinds.DATA, answers(test_kinds.WAYS, "expect(a).{}", "a = {}")),
         "plots": (

@@ -34,6 +34,8 @@ def _same(mutant: Reading, solution: Reading) -> bool:
     if mutant.form != solution.form or len(mutant.numbers) != len(solution.numbers):
         return False
     theirs, ours = (np.array(each.numbers + each.summary) for each in (mutant, solution))
+    if _are_whole(mutant.numbers + solution.numbers):  # A year or a count is not rounded.
+        return mutant.numbers == solution.numbers and np.allclose(theirs, ours, rtol=_SAME)
     # In a long array, a value that should be 0 is left with rounding error from the others.
     floor = (
         _ROUNDING_ERROR
@@ -41,6 +43,10 @@ def _same(mutant: Reading, solution: Reading) -> bool:
         * (len(solution.numbers) > 10)
     )
     return bool(np.allclose(theirs, ours, rtol=_SAME, atol=floor, equal_nan=True))
+
+
+def _are_whole(numbers: list[float]) -> bool:
+    return all(abs(number) < 2**53 and number == int(number) for number in numbers)
 
 
 def _within_scatter(mutant: Reading, reruns: list[Reading]) -> bool:

@@ -65,6 +65,9 @@ class Evidence:
             stopped=tally["stopped"],
             trivial_answers=len(self._tried("trivial")),
             other_right_answers=len(self._tried("also right")),
+            untried_edges=tuple(
+                line for _, seen in self._tried("rehearsal") for line in seen.untried_edges
+            ),
         )
 
     def _tried(self, *purposes: Purpose) -> list[tuple[Attempt, Observation]]:
@@ -128,6 +131,8 @@ class Evidence:
                 what = "an empty plot"
             elif any(path.startswith(f"{name}(") for path in parts):
                 what = f"a function that always gives {what}"
+            elif len(sizes) > 1 and (values := [each for each in fillers if each != "text"]):
+                what = f"data of the same shape in which every value is {' or '.join(values)}"
             yield Finding("trivial answer passes", f"`{name}` keeps full marks as {what}.")
 
     def _passing_anything(self) -> Iterator[Finding]:

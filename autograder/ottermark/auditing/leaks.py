@@ -12,6 +12,9 @@ from ottermark.libraries.imports import parse_cell
 _NUMBER = re.compile(r"(?<![\w.])(\d+\.?\d*|\.\d+)(?:[eE]([-+]?\d+))?(?!\w|\.\d)")
 _TELLS = r"""`?(?:\s*==?\s*|\ (?:is|equals|should\ be)\ |\)\.(?:close_to|equals|chooses)\(\s*
     |(?<=\w),\s*(?=[^\n]*\)))[`$]?"""
+# A test such as abs(x - 0.32) < 0.02. Its number gives the answer away if it is a close one.
+_NEAR = r"abs\(\s*{name}\s*(?P<sign>[-+])\s*(?P<at>{number})\s*\)\s*<=?\s*(?P<within>{number})"
+_NEAR_ENOUGH = 0.05
 # Fewer figures, or a shorter expression, would turn up by chance.
 _LEAST_FIGURES = 3
 _LEAST_LINE = 12
@@ -64,6 +67,11 @@ def _answers_in(
         for told in re.finditer(rf"(?<![\w.]){name}{_TELLS}", text, re.VERBOSE):
             if stated := _stated(text[told.end() :], reading.form, reading.numbers):
                 yield name, stated
+        pattern = _NEAR.format(name=name, number=r"\d*\.?\d+(?:e-?\d+)?")
+        for near in re.finditer(pattern, text) if len(numbers) == 1 else ():
+            gap = abs(numbers[0] + float(near["sign"] + near["at"]))
+            if gap <= min(float(near["within"]), _NEAR_ENOUGH * abs(numbers[0])):
+                yield name, near["at"]
 
 
 def _rounding_in(text: str, value: float) -> str:

@@ -60,7 +60,11 @@ _CONFUSED = {
     "logpmf": "pmf",
 }
 _FORGOTTEN = {"sqrt", "exp", "log", "abs"}
-_CLEANING = re.compile(r"[lr]?strip|lower|upper|title|replace|drop_duplicates|dropna|fillna")
+_CLEANING = re.compile(
+    r"[lr]?strip|lower|upper|title|replace|drop_duplicates|dropna|fillna|sort_values|sort_index"
+)
+# A collection of this many constants is data that the question gave, and holds no reasoning.
+_LEAST_DATA = 5
 _GRIDS = {"linspace", "arange", "logspace", "geomspace", "range"}
 # Calls and keywords that change only what is printed, or how a plot looks.
 _COSMETIC_CALL = re.compile(
@@ -130,6 +134,7 @@ def _meaningful(node: ast.AST) -> Iterator[ast.AST]:
         or (isinstance(node, ast.Expr) and not isinstance(call, ast.Call))
         or (_COSMETIC_CALL.fullmatch(called_name(call)) and not _is_title_case(call))
         or is_seed(call)
+        or _constants_in(node) >= _LEAST_DATA
     ):
         return
     yield node
@@ -137,6 +142,17 @@ def _meaningful(node: ast.AST) -> Iterator[ast.AST]:
         is_label = isinstance(child, ast.keyword) and _is_cosmetic(child.value, node)
         if not _is_cosmetic(child, node) and not is_label:
             yield from _meaningful(child)
+
+
+def _constants_in(node: ast.AST) -> int:
+    """How many constants a collection holds, if it is written out and holds nothing else."""
+    if not isinstance(node, ast.List | ast.Tuple | ast.Set | ast.Dict):
+        return 0
+    parts = list(ast.walk(node))
+    if any(isinstance(part, ast.Call | ast.BinOp | ast.Subscript | ast.Starred) for part in parts):
+        return 0
+    names = {part.id for part in parts if isinstance(part, ast.Name)}
+    return sum(isinstance(part, ast.Constant) for part in parts) if names <= {"np"} else 0
 
 
 def _is_title_case(call: ast.AST) -> bool:
@@ -197,6 +213,8 @@ def _call_changes(call: ast.Call) -> Iterator[ast.AST]:
             yield _with(call, keywords=[other for other in call.keywords if other is not keyword])
     if name in _FORGOTTEN and len(args) == 1:
         yield args[0]
+    if name == "sorted" and args:
+        yield ast.Call(ast.Name("list"), args[:1], [])
     if _CLEANING.fullmatch(name):
         match call.func:
             case ast.Attribute(ast.Attribute(column, "str")) | ast.Attribute(column):

@@ -41,6 +41,7 @@ class QuestionAudit:
     stopped: int
     trivial_answers: int
     other_right_answers: int
+    untried_edges: tuple[str, ...] = ()
 
     @property
     def counted(self) -> int:
@@ -55,6 +56,7 @@ class AssignmentAudit:
     questions: tuple[QuestionAudit, ...]
     seeds: int
     seconds: float
+    has_only_public_tests: bool = False
 
     @property
     def share_caught(self) -> float:
@@ -80,6 +82,12 @@ class AssignmentAudit:
             )
 
     def _details(self) -> Iterator[str]:
+        if self.has_only_public_tests:
+            yield "\n  Every test is public, so students can read any answer that a test holds."
+        if any(question.untried_edges for question in self.questions):
+            yield "\n  If a question allows these inputs, name them in `edges` of behaves_like:"
+        for question in self.questions:
+            yield from (f"    {question.name}: {line}" for line in question.untried_edges)
         for question in self.questions:
             if question.survivors:
                 yield f"\n  {question.name}: these mutants keep full marks"

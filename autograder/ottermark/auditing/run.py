@@ -98,7 +98,9 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
     seen |= {attempt: tried[attempt] for attempt in attempts}
     reruns = [pair for result in (first_rerun, *results[pool.size :]) for pair in result.items()]
 
-    handout = _handout_texts(draft)
+    # With no hidden test, students are meant to see all that they are graded by.
+    is_open = not any(case.hidden for each in manifest.questions for case in each.cases)
+    handout = _handout_texts(draft, with_tests=not is_open)
     given = given_numbers(exercises)
     questions = []
     for exercise in exercises:
@@ -110,6 +112,7 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
     return AssignmentAudit(
         name=manifest.name,
         questions=tuple(questions),
+        has_only_public_tests=is_open,
         seeds=max(seeds, draws) + 1,
         seconds=time.monotonic() - started,
     )
@@ -131,7 +134,7 @@ def _affordable_seeds(seconds_each: float) -> int:
     return min(max(int(_SECONDS_FOR_SEEDS / seconds_each), _FEWEST_SEEDS), _MOST_SEEDS)
 
 
-def _handout_texts(draft: "Draft") -> dict[str, str]:
+def _handout_texts(draft: "Draft", with_tests: bool) -> dict[str, str]:
     """All that students can read, by a phrase that says where it is."""
     texts = {
         f"Cell {number} of the handout": cell.source
@@ -139,7 +142,7 @@ def _handout_texts(draft: "Draft") -> dict[str, str]:
     }
     for question in draft.manifest.questions:
         for case in question.cases:
-            if not case.hidden:
+            if with_tests and not case.hidden:
                 parts = (case.source, case.success_message, case.failure_message)
                 texts[f"The public test {case.name}"] = "\n".join(filter(None, parts))
     for name in draft.manifest.files:

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import msgpack
 
 from ottermark.auditing.probes.records import Observation, Observed, Probe, Reading, Variant
+from ottermark.checks.verbs.edges import Untried, untried
 from ottermark.judge import replies, runs, scoring
 from ottermark.judge.assignment import Assignment
 from ottermark.judge.budget import Budget, Stopped
@@ -97,7 +98,9 @@ class _Probing:
                 replies.Done, "snapshot", seconds=variant.seconds, memory_mb=memory
             )
             seen["error"] = self._run_cells(variant.cells)
+            untried.set(edges := Untried() if variant.rehearsal else None)
             seen["result"] = self._check(variant)
+            seen["untried_edges"] = tuple(edges.lines()) if edges else ()
             with self._budget.step():
                 read = self._session.request(
                     _Read, "read", names=variant.names, arguments=self._probe.arguments

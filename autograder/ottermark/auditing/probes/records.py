@@ -42,6 +42,7 @@ class Observation(Struct, frozen=True, kw_only=True):
     result: QuestionResult | None = None
     readings: dict[str, Reading] | None = None
     error: str = ""
+    untried_edges: tuple[str, ...] = ()
     drew_random_numbers: bool = False
     seconds: float = 0
 

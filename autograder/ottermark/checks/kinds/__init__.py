@@ -24,6 +24,8 @@ _MODULES = (
     "sparse",
     "patterns",
     "arrays",
+    "instances",
+    "exact_types",
     "objects",
 )
 KINDS: tuple[Kind, ...] = tuple(import_module(f".{name}", __name__).KIND for name in _MODULES)

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from .. import limits
+from .instances import Instance, difference_in_fields
 from .kind import Comparison, Decoder, Encoder, Kind, Malformed, Style
 from .numbers import difference_in_numbers, not_numbers
 from .remote import Remote
-from .rows import by_label, has_unique_rows, sort_key
+from .rows import by_label, has_unique_rows, in_order_of, sort_key
 from .values import Fields, Record, as_items, as_numbers, is_installed, is_instance, is_series
 from .whole_numbers import is_nested_alike
 from .wording import count, first_few
@@ -92,6 +93,8 @@ class Containers(Kind):
     def difference(self, value: Any, expected: Any, compare: Comparison) -> str | None:
         if isinstance(expected, dict):
             return difference_in_mappings(value, expected, compare)
+        if isinstance(expected, Fields) and isinstance(value, Remote | Instance):
+            return difference_in_fields(value, expected, compare)
         if isinstance(expected, set | frozenset):
             return _difference_in_sets(value, expected, compare)
         if compare.tolerance.literal and not is_nested_alike(value, expected):
@@ -123,7 +126,7 @@ def difference_in_sequences(value: Any, expected: Any, compare: Comparison) -> s
     """Compares with a list, an array or a Series, as numbers if that is all that it holds."""
     items = expected if isinstance(expected, list | tuple) else ()
     by_name = any(isinstance(item, Fields) for item in items[:1]) and any(
-        isinstance(item, Fields) for item in (as_items(value) or ())[:1]
+        isinstance(item, Fields | Remote | Instance) for item in (as_items(value) or ())[:1]
     )
     if not by_name and (numbers := as_numbers(expected)) is not None:
         return difference_in_numbers(value, expected, numbers, compare.tolerance)
@@ -163,7 +166,8 @@ def _difference_in_sets(value: Any, expected: Any, compare: Comparison) -> str |
         return "Give a set of values."
     if len(items) != len(expected):
         return "It does not have the right number of items."
-    ordered, wanted = sorted(items, key=sort_key), sorted(expected, key=sort_key)
+    wanted = list(expected)
+    ordered = in_order_of(items, wanted)
     return _difference_in_items(ordered, wanted, compare) and "It does not have the right items."
 
 

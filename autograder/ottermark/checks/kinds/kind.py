@@ -21,6 +21,10 @@ class Encoder(Protocol):
     allowance: Allowance
     # False where only data is wanted, so that a container's class and methods do not matter.
     keeps_objects: bool
+    # True where a value is only to be compared, so that a dataclass is sent as its fields.
+    opens_objects: bool
+    # True for a check that asks about types or dtypes.
+    keeps_types: bool
 
     def encode(self, value: Any) -> Any: ...
 

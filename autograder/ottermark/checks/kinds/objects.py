@@ -4,6 +4,7 @@ import builtins
 from typing import Any
 
 from ..verdicts import CheckFault
+from .instances import opened
 from .kind import Comparison, Decoder, Encoder, Kind, Malformed, Style
 from .remote import Remote
 
@@ -28,6 +29,8 @@ class Objects(Kind):
 
     def difference(self, value: Any, expected: Any, compare: Comparison) -> str | None:
         if isinstance(expected, Remote):
+            if not isinstance(data := opened(expected), Remote):
+                return compare(value, data)
             raise CheckFault(
                 f"The expected value is {compare.show(expected)}, which cannot be compared as "
                 "data. Compare its attributes, or what it returns: expect(answer.x).close_to(...)."

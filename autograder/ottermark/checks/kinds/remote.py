@@ -18,6 +18,7 @@ import numpy as np
 
 from .. import limits
 from ..verdicts import CheckFailed, CheckFault
+from .values import Fields
 
 if TYPE_CHECKING:
     from ..wire.link import Link
@@ -44,7 +45,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(operator, f"__{name}__") for name in (*_ARITHMETIC, *_ORDERINGS, *_OTHERS)},
     **{f"i{name}": getattr(operator, f"__i{name}__") for name in _ARITHMETIC},
     **{f.__name__: f for f in (str, repr, format, bool, int, float, round, len, iter)},
-    **{f.__name__: f for f in (reversed, deepcopy, getattr, setattr, isinstance, issubclass)},
+    **{f.__name__: f for f in (reversed, deepcopy, getattr, setattr, isinstance, issubclass, type)},
     "next": lambda iterator: list(islice(iterator, 1)),
     "enter": lambda manager: manager.__enter__(),
     "exit": lambda manager: manager.__exit__(None, None, None),
@@ -166,6 +167,19 @@ def stand_in(
     for name, value in zip(STATE, state, strict=True):
         object.__setattr__(remote, name, value)
     return remote
+
+
+def type_of(value: Any) -> Any:
+    """What ``type`` gives in the notebook, so that ``type(x) is C`` holds in a check too."""
+    if isinstance(value, Fields) and value._whole is not None:
+        value = value._whole
+    if not isinstance(value, Remote):
+        return type(value)
+    cls = value._ask("type", value)
+    # A class that the check has read by one of the student's names already has that label.
+    if isinstance(cls, Remote) and cls._label.startswith("type("):
+        return _imported("".join(value._lineage[:1]), True) or cls
+    return cls
 
 
 def has_labels(value: Any) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .dates import as_start, is_span
+from .instances import fields_like, fields_of, opened
 from .remote import Remote
 from .values import as_items, as_moment, is_missing, is_series, is_table
 
@@ -129,7 +130,19 @@ def in_order_of(value: Any, expected: Any) -> Any:
     wanted = as_items(expected)
     if items is None or wanted is None or len(items) != len(wanted):
         return value
-    return [items[place] for place in _places(items, wanted)]
+    keys = (_by_fields(each, opened(wanted[0])) for each in (items, wanted)) if wanted else ([], [])
+    return [items[place] for place in _places(*keys)]
+
+
+def _by_fields(items: list[Any], model: Any) -> list[Any]:
+    """Each item as the values of the model's fields, if it has them, so that all sort alike."""
+    if not (names := fields_of(model)):
+        return items
+    found = (fields_like(item, model) for item in items)
+    return [
+        list(fields.values()) if len(fields) == len(names) else item
+        for item, fields in zip(items, found, strict=True)
+    ]
 
 
 def sort_key(item: Any) -> tuple[Any, ...]:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..kinds import show, standard_form
+from ..kinds.remote import type_of
 from ..verbs import Expectation
 from ..verbs.carrying import is_degenerate
 from ..verbs.mistakes import Partly
@@ -22,7 +23,7 @@ from ..wire.end import describe_error
 from ..wire.isolation import SeparateRandomness, silence
 from ..wire.link import Ask, Link, LocalLink, as_data
 from .names import PREAMBLE_FILE, JudgeNames
-from .rewriting import FIXED, OPTIONAL, SEEDED, SUBJECT, Rewritten
+from .rewriting import FIXED, OPTIONAL, SEEDED, SUBJECT, TYPE, Rewritten
 
 # A check that draws random numbers without a seed must draw the same ones for every student.
 _SEED = 1763
@@ -77,12 +78,14 @@ class CompiledCheck:
 
     def _fetch(self, link: Link) -> dict[str, Any]:
         variables = self._parts.variables
+        if self._parts.sees_types:
+            link.keep_types()
         return dict(zip(variables, link.names(list(variables.values())), strict=True))
 
     def _run(self, link: Link, values: dict[str, Any], rehearsal: bool) -> Verdict:
         parts = self._parts
         # A check that asks about types must see them as the student left them.
-        forms = SolutionForms(self._forms, converts=not parts.names & {"isinstance", "type"})
+        forms = SolutionForms(self._forms, converts=not parts.asks_types)
         with np.errstate(all="ignore"), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             for name in (*parts.inputs, *parts.earlier):
@@ -93,7 +96,7 @@ class CompiledCheck:
     def _judge(
         self, link: Link, given: dict[str, Any], forms: SolutionForms, rehearsal: bool
     ) -> Verdict:
-        parts, tally = self._parts, Tally(rehearsal, forms)
+        parts, tally = self._parts, Tally(rehearsal, self._parts.sees_types, forms)
         labels = {name: parts.variables[name] for name in (*parts.inputs, *parts.earlier)}
         try:
             values = given | {name: forms.bring(labels[name], given[name]) for name in labels}
@@ -135,7 +138,7 @@ class CompiledCheck:
     def _execute(self, values: dict[str, Any], hooks: "_Hooks") -> None:
         namespace = self._names.fresh(self._parts.names) | values
         namespace |= {SUBJECT: hooks.subject, FIXED: hooks.fixed}
-        namespace |= {OPTIONAL: hooks.optional, SEEDED: hooks.seeded}
+        namespace |= {OPTIONAL: hooks.optional, SEEDED: hooks.seeded, TYPE: type_of}
         random.seed(_SEED)
         np.random.seed(_SEED)
         token = current_tally.set(hooks.tally)

@@ -6,6 +6,7 @@
 | an expression of the judge's names alone | FIXED(lambda: ...) | an error in it is a fault |
 | an earlier answer, or a mistake built on one | OPTIONAL(lambda: ...) | it may be missing |
 | a call of something named seed | SEEDED(function, ...) | the student's calls are seeded too |
+| type(x), or x.__class__ | TYPE(x) | it is the class of the student's object |
 """
 
 import ast
@@ -18,11 +19,13 @@ SUBJECT = "__subject__"
 FIXED = "__fixed__"
 OPTIONAL = "__optional__"
 SEEDED = "__seeded__"
+TYPE = "__type__"
 # A student's `max` goes by this prefix, so that the check can still call Python's own.
 SHADOWING = "__student_"
 
 _BUILTINS = frozenset(vars(builtins))
 _VALUE = "__value__"
+_ABOUT_TYPES = {"is_a", "has_dtype", "is_sorted", "dtype", "dtypes", "select_dtypes", "cat"}
 
 
 class Rewritten:
@@ -30,7 +33,7 @@ class Rewritten:
 
     ``inputs`` are the variables that the author's own code computes with, and ``earlier`` those
     that it needs only for a wrong answer. ``helpers`` are the judge's names that lead to functions
-    in ``solutions``.
+    in ``solutions``. A check that ``sees_types`` is sent the student's values with their own types.
     """
 
     def __init__(
@@ -42,6 +45,9 @@ class Rewritten:
             if name.id in _BUILTINS and name.id not in judge_names and name.id not in local:
                 name.id = SHADOWING + name.id
         self.names = free_names(tree)
+        attributes = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+        self.asks_types = bool(self.names & {"isinstance", "type"} or "__class__" in attributes)
+        self.sees_types = self.asks_types or bool(attributes & _ABOUT_TYPES)
         theirs = self.names - set(judge_names) - _BUILTINS
         self.variables = {name: name.removeprefix(SHADOWING) for name in sorted(theirs)}
         fixed = (set(judge_names) | _BUILTINS) - local
@@ -74,6 +80,11 @@ class _Rewriter(ast.NodeTransformer):
             self.inputs.add(node.id)
         return node
 
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        self.generic_visit(node)
+        is_class = node.attr == "__class__" and isinstance(node.ctx, ast.Load)
+        return _call(TYPE, node, node.value) if is_class else node
+
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
         call = own_check_in(node, self._helpers)
         if call is None or self._is_fixed(call.args[0]):
@@ -94,6 +105,11 @@ class _Rewriter(ast.NodeTransformer):
             for keyword in node.keywords:
                 keyword.value = self._keyword(keyword.arg, keyword.value)
             return node
+        match node:
+            case ast.Call(ast.Name("type") as name, [_]) | ast.Call(
+                ast.Name("map"), [ast.Name("type") as name, _]
+            ) if "type" in self._fixed_names:
+                name.id = TYPE
         if getattr(node.func, "attr", getattr(node.func, "id", "")) == "seed":
             self.generic_visit(node)
             node.func, node.args = ast.Name(SEEDED, ast.Load()), [node.func, *node.args]

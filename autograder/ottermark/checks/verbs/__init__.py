@@ -3,6 +3,8 @@
 from typing import Any
 
 from ..wire.codec import Decoder
+from .charts import ChartVerbs
+from .exactness import ExactnessVerbs
 from .forms import FormVerbs
 from .functions import FunctionVerbs
 from .mistakes import Partly
@@ -13,7 +15,16 @@ from .tally import current_tally
 from .values import ValueVerbs
 
 
-class Expectation(FormVerbs, ValueVerbs, FunctionVerbs, OptimumVerbs, PlotVerbs, OwnVerbs):
+class Expectation(
+    FormVerbs,
+    ValueVerbs,
+    FunctionVerbs,
+    OptimumVerbs,
+    ChartVerbs,
+    PlotVerbs,
+    ExactnessVerbs,
+    OwnVerbs,
+):
     """One answer under test. Each verb raises if the answer fails it, and they chain."""
 
 

@@ -17,6 +17,7 @@ from ..wire.answering import listed
 from ..wire.link import as_data
 from .carrying import nudge
 from .common_mistakes import COMMON_MISTAKES, MISSING_RETURN
+from .edges import edge_cases
 from .solution_forms import unanswered
 
 Inputs = Sequence[Any] | Callable[[np.random.Generator], Any]
@@ -34,7 +35,12 @@ class CallPlan:
     """
 
     def __init__(
-        self, reference: Callable[..., Any], on: Inputs, varied: tuple[str, ...], any_order: bool
+        self,
+        reference: Callable[..., Any],
+        on: Inputs,
+        varied: tuple[str, ...],
+        any_order: bool,
+        edges: str | Sequence[str] = (),
     ) -> None:
         if callable(on):
             generator = np.random.default_rng(_SEED)
@@ -42,6 +48,9 @@ class CallPlan:
         inputs = sorted((args if isinstance(args, tuple) else (args,) for args in on), key=_size)
         if not inputs:
             raise CheckFault("`on` gives no inputs.")
+        names = [edges] if isinstance(edges, str) else edges
+        if extra := [args for name in names for args in _answerable(reference, name, inputs)]:
+            inputs = sorted(inputs + extra, key=_size)
         self.varied = varied
         self._any_order = any_order
         self.inputs = list(_pairs(inputs, _places(reference, varied))) if varied else inputs
@@ -133,6 +142,28 @@ def commonly_mistaken(outputs: list[Any]) -> Iterator[tuple[str, list[Any]]]:
             wrong = [change(array) for array in numbers]
             if all(item is not None for item in wrong) and any(np.any(item) for item in wrong):
                 yield message, wrong
+
+
+def _answerable(
+    reference: Callable[..., Any], edge: str, inputs: list[tuple[Any, ...]]
+) -> list[tuple[Any, ...]]:
+    """The edge cases of one name for which the reference has an answer."""
+    found = []
+    for args in edge_cases(edge, inputs):
+        try:
+            numbers = as_numbers(as_data(listed(reference(*map(_fresh, args)))))
+        except CheckFailed:
+            raise
+        except Exception:  # The input is outside what the function is for.
+            continue
+        if edge == "missing" or numbers is None or not np.isnan(numbers).any():
+            found.append(args)
+    if not found:
+        raise CheckFault(
+            f"The edge case {edge!r} does not apply to these inputs, or the reference raises an "
+            "error or gives NaN for it. Leave it out, or ask for the error with `raises`."
+        )
+    return found
 
 
 def _fresh(argument: Any) -> Any:

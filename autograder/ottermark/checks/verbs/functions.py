@@ -12,6 +12,7 @@ from ..verdicts import CheckFailed, CheckFault
 from ..wire.link import as_data, as_function
 from .calls import CallPlan, Inputs, commonly_mistaken
 from .carrying import Carried, is_degenerate
+from .edges import untried
 from .solution_forms import unanswered
 from .subject import Subject, verb
 
@@ -68,12 +69,14 @@ class FunctionVerbs(Subject):
         by: Function | None = None,
         abs: float | None = None,
         any_order: bool = False,
+        edges: str | Sequence[str] = (),
     ) -> Self:
         """The reference's results on ``on``: argument tuples, or a function that draws one."""
         tolerance = RETURNED if rel is None and abs is None else Tolerance.of(rel, abs)
         varied = (up_to_constant_in,) if isinstance(up_to_constant_in, str) else up_to_constant_in
         names = tuple(varied or ())
-        plan = CallPlan(reference, on, names, any_order)
+        plan = CallPlan(reference, on, names, any_order, edges)
+        self._note_inputs(plan.inputs)
 
         def agree(results: list[Any], outputs: list[Any]) -> bool:
             if plan.mismatch(results, outputs, tolerance) is None:
@@ -122,7 +125,12 @@ class FunctionVerbs(Subject):
 
     def _watch(self, watch: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         function = self._function()
+        self._note_inputs([args])
         return function._end.call(function, args, kwargs, watch)
+
+    def _note_inputs(self, inputs: list[tuple[Any, ...]]) -> None:
+        if (audit := untried.get()) is not None:
+            audit.note(self._label, inputs)
 
     def _then(self, result: Any, label: str) -> Self:
         is_live = self._function()._end.has_live_containers

@@ -1,4 +1,4 @@
-"""The verbs that judge a plot by the data and labels in it."""
+"""The verbs that judge a plot by the points, curves and distributions in it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,51 +9,62 @@ import numpy as np
 from ..kinds import show, translated
 from ..kinds.plots import points as plotted_points
 from ..kinds.plots.curves import Curve, shows_surface
-from ..kinds.plots.panels import Panel, Plot
-from ..kinds.values import Array, as_items, as_numbers, is_series
+from ..kinds.plots.details import MOST_STYLED
+from ..kinds.plots.histograms import histograms
+from ..kinds.plots.looks import colour_complaint, has_sizes
+from ..kinds.plots.panels import Panel, alone_and_merged, spelling
+from ..kinds.values import Array, as_items, is_instance, is_missing
 from ..kinds.wording import count
 from ..verdicts import CheckFailed, CheckFault
 from .carrying import Carried, is_degenerate
-from .subject import Subject, verb
+from .plot_subject import PlotSubject
+from .subject import verb
 
 
-class PlotVerbs(Subject):
-    @verb
-    def plot(self) -> Self:
-        """A figure, axes or artist with something drawn on it."""
-        self._panels()
-        self._confirm("is a plot.")
-        return self
-
-    @verb
-    def labelled(self, legend: bool = False, axes: str = "xy") -> Self:
-        """Labels on the named axes of every panel and, if asked for, a legend."""
-        panels = self._panels(or_labelled=True)
-        for axis in axes:
-            if not all(getattr(panel, f"{axis}label") for panel in panels):
-                raise CheckFailed(f"`{self._label}` needs a label on its {axis} axis.")
-        if legend and not any(panel.legend for panel in panels):
-            raise CheckFailed(f"`{self._label}` needs a legend that names what is drawn.")
-        self._confirm("is labelled.")
-        return self
-
+class PlotVerbs(PlotSubject):
     @verb
     def shows_points(
-        self, x: Any, y: Any, yerr: Any = None, rel: float = plotted_points.NEAR
+        self,
+        x: Any,
+        y: Any,
+        yerr: Any = None,
+        rel: float = plotted_points.NEAR,
+        coloured_by: Any = None,
+        sized_by: Any = None,
     ) -> Self:
-        """These points, in any order, with these error bars if ``yerr`` is given."""
-        panels, points = self._panels(), self._pairs(x, y)
+        """These points, in any order, with the error bars, colours and sizes that are asked for."""
+        points, known, categories = self._coordinates(x, y)
         what = "the point asked for" if points.shape[1] == 1 else f"the {points.shape[1]} points"
-        showing = [panel for panel in panels if plotted_points.shows_points(panel, points, rel)]
-        if not showing:
-            if any(plotted_points.shows_points(panel, points[::-1], rel) for panel in panels):
+
+        def showing(way: int) -> list[Panel]:
+            panels = self._panels()
+            for axis, names in enumerate(categories[::way]):
+                if names:
+                    panels = [plotted_points.at_categories(each, axis, names) for each in panels]
+            return [
+                panel
+                for panel in alone_and_merged(panels)
+                if plotted_points.shows_points(panel, points[::way], rel)
+            ]
+
+        if not (panels := showing(1)):
+            if showing(-1):
                 swapped = "The x and y axes are swapped."
                 raise CheckFailed(f"`{self._label}` shows {what}. {swapped}", mistake=swapped)
             raise self._lacks(what, detail=f"Expected x {show(points[0])}, y {show(points[1])}.")
         if yerr is not None:
-            errors = np.broadcast_to(self._numbers(yerr), points.shape)
-            if not any(plotted_points.shows_error_bars(panel, points, errors) for panel in showing):
+            errors = np.broadcast_to(self._numbers(yerr), (2, len(known)))[:, known]
+            if not any(plotted_points.shows_error_bars(panel, points, errors) for panel in panels):
                 raise self._lacks("error bars of the right size")
+        if coloured_by is not None:
+            groups = self._for_each_point(coloured_by, known)
+            complaints = [colour_complaint(panel, points, groups, rel) for panel in panels]
+            if None not in complaints:
+                raise self._lacks("the points in the colours asked for", complaints[-1] or "")
+        if sized_by is not None:
+            amounts = self._numbers(self._for_each_point(sized_by, known))
+            if not any(has_sizes(panel, points, amounts, rel) for panel in panels):
+                raise self._lacks("the points in the sizes asked for")
         self._confirm(f"shows {what}.")
         return self
 
@@ -104,20 +115,6 @@ class PlotVerbs(Subject):
         return self
 
     @verb
-    def shows_bars(self, heights: Any) -> Self:
-        """A bar for each category of a Series or dictionary, upright or lying, in any order."""
-        panels, heights = self._panels(), translated(self._expected(heights))
-        if not (is_series(heights) or isinstance(heights, dict)):
-            raise self._unplottable()
-        names = [str(name) for name, _ in heights.items()]
-        lengths = np.nan_to_num(self._numbers([height for _, height in heights.items()]))
-        if not any(plotted_points.shows_bars(panel, names, lengths) for panel in panels):
-            what = "one bar of the right size for each category, with its name"
-            raise self._lacks(what, detail=f"Expected {show(heights)}.")
-        self._confirm("shows the bars.")
-        return self
-
-    @verb
     def shows_values(self, values: Any, up_to_sign: bool = False, axes: str = "xy") -> Self:
         """A strip or rug of these values, along one of the named axes, with any jitter."""
         panels, numbers = self._panels(), self._sample(values)
@@ -142,7 +139,7 @@ class PlotVerbs(Subject):
     ) -> Self:
         """A histogram of the data. ``bins`` is (fewest, most); ``density=None`` allows either."""
         panels, numbers = self._panels(), self._sample(data)
-        found = {each for panel in panels for each in plotted_points.histograms(panel, numbers)}
+        found = {each for panel in alone_and_merged(panels) for each in histograms(panel, numbers)}
         if not found:
             raise self._lacks("a histogram of the data")
         scaling = "density" if density else "counts"
@@ -180,29 +177,6 @@ class PlotVerbs(Subject):
         )
         return self
 
-    def _panels(self, or_labelled: bool = False) -> list[Panel]:
-        """The panels that have something on them, also from a pair such as (figure, axes)."""
-        plots = [item for item in as_items(self._value) or [self._value] if isinstance(item, Plot)]
-        if not plots:
-            raise self._failure("It should be a Matplotlib figure or axes.")
-        every = [panel for plot in plots for panel in plot.panels]
-        panels = [panel for panel in every if panel.marks]
-        if or_labelled and not panels:
-            panels = [panel for panel in every if panel.xlabel or panel.ylabel]
-        if not panels:
-            raise CheckFailed(f"`{self._label}` has nothing drawn on it yet.", "blank")
-        return panels
-
-    def _lacks(self, what: str, advice: str = "", detail: str = "") -> CheckFailed:
-        return CheckFailed(f"`{self._label}` does not show {what}. {advice}".strip(), detail=detail)
-
-    def _numbers(self, data: Any) -> Array:
-        """Data that the plot should show. They may be the student's own earlier answer."""
-        numbers = as_numbers(self._expected(data))
-        if numbers is None or np.iscomplexobj(numbers) or not np.isfinite(numbers).any():
-            raise self._unplottable()
-        return numbers
-
     def _sample(self, data: Any) -> Array:
         numbers = self._numbers(data).ravel()
         self._require_substance(numbers)
@@ -216,5 +190,30 @@ class PlotVerbs(Subject):
         self._require_substance(pairs if len(columns[0]) == 1 else columns[1])
         return pairs[:, np.isfinite(pairs).all(axis=0)]
 
-    def _unplottable(self) -> CheckFailed:
-        return CheckFailed(f"The data that `{self._label}` should show are not numbers to plot.")
+    def _coordinates(self, x: Any, y: Any) -> tuple[Array, Array, list[list[str]]]:
+        """The points, which of those given are not missing, and each axis's categories, if any."""
+        columns, categories = [], []
+        for data in (x, y):
+            items = as_items(translated(self._expected(data))) or []
+            is_text = any(
+                isinstance(item, str | bool) or _is_interval(item) for item in items[:100]
+            )
+            names = sorted({spelling(i) for i in items if not is_missing(i)}) if is_text else []
+            numbers = {name: float(number) for number, name in enumerate(names)}
+            places = [numbers.get(spelling(item), np.nan) for item in items] if names else data
+            columns.append(self._numbers(places).ravel())
+            categories.append(names)
+        points = self._pairs(*columns)
+        return points, np.isfinite(columns).all(axis=0), categories
+
+    def _for_each_point(self, data: Any, known: Array) -> list[Any]:
+        items = as_items(translated(self._expected(data)))
+        if items is None or len(items) != len(known):
+            raise self._unplottable()
+        if len(items) > MOST_STYLED:
+            raise CheckFault(f"Colours and sizes can be checked for up to {MOST_STYLED:,} points.")
+        return [item for item, is_known in zip(items, known, strict=True) if is_known]
+
+
+def _is_interval(item: Any) -> bool:
+    return is_instance(item, "pandas", "Interval")

@@ -49,7 +49,8 @@ class Subject:
     """A student's value, and the name that messages call it by.
 
     ``_value`` is the value as data. ``_given`` differs from it only where the student's own class
-    of container was used, and then still has that class's methods.
+    of container was used, and then still has that class's methods. ``_original`` is the value as
+    the check had it, with its own type and dtype.
     """
 
     def __init__(self, value: Any, label: str, given: Any = None) -> None:
@@ -60,6 +61,7 @@ class Subject:
         self._tally = tally or Tally(rehearsal=True)
         self._value = value
         self._given = value if given is None else given
+        self._original = self._given
         self._label = label
         self._named: list[Mistake] = []
         self._steps: list[Callable[[Subject], object]] = []
@@ -67,7 +69,9 @@ class Subject:
     @classmethod
     def of(cls, value: Any, label: str) -> Self:
         """The subject for a value that the check has worked out."""
-        return cls(as_data(value, label), label, value if isinstance(value, Remote) else None)
+        subject = cls(as_data(value, label), label, value if isinstance(value, Remote) else None)
+        subject._original = value
+        return subject
 
     def _ipython_display_(self) -> None:
         """A check that passes shows nothing in a notebook."""

@@ -14,6 +14,8 @@ class Tally:
     """In a ``rehearsal`` the answers are the solution's, and a check also tests its own parts."""
 
     rehearsal: bool = False
+    # Whether the student's values have arrived with their own types and dtypes.
+    sees_types: bool = False
     forms: SolutionForms = field(default_factory=SolutionForms)
     # The student's values that the author's side of the check computes with, by name.
     inputs: Mapping[str, Any] = field(default_factory=dict)

@@ -5,7 +5,7 @@ A request is one of
     {"ask": "calls", "handle": handle, "calls": [[args, kwargs], ...], "watch": what}
     {"ask": "operation", "name": name, "call": [args, kwargs]}
 and the reply is {"values": [entry, ...]}. Calls stop at the first that fails. ``_WATCHERS`` lists
-what can be watched in a call.
+what can be watched in a call. With "keeps_types", values are sent with their exact types.
 
 When the student's code calls a function that the check passed in, the reply is instead
 {"call": [args, kwargs], "handle": handle}. The judge runs the function, and sends
@@ -41,7 +41,7 @@ _OPERATIONS = OPERATIONS | {
     "numpy.random.seed": lambda *args: np.random.seed(*args),
 }
 # These only look at an object, so they need not pay for keeping random numbers and figures apart.
-_LOOKS = ("getattr", "contents", "isinstance", "issubclass")
+_LOOKS = ("getattr", "contents", "isinstance", "issubclass", "type")
 
 
 class Answerer(End):
@@ -108,6 +108,7 @@ class Answerer(End):
     def _entries(self, request: Message) -> list[Any]:
         wants_data = request.get("watch") == "items" or request.get("name") == "contents"
         encoder = Encoder(self.refer, not wants_data and request.get("keeps_objects", True))
+        encoder.keeps_types = encoder.keeps_objects and request.get("keeps_types", False)
         if request["ask"] == "names":
             # Every check starts with this request.
             self._passed, self._calls_back = {}, 0

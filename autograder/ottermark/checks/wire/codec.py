@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .. import limits
-from ..kinds import KINDS, kind_of
+from ..kinds import KINDS, exact_types, kind_of
 from ..kinds.kind import Malformed
 from ..kinds.values import Array
 
@@ -45,6 +45,8 @@ class Encoder(_Nested):
         super().__init__()
         self._refer = refer
         self.keeps_objects = keeps_objects
+        self.opens_objects = not keeps_objects
+        self.keeps_types = False
 
     def encode(self, value: Any) -> Any:
         self.allowance.items(1)
@@ -53,7 +55,10 @@ class Encoder(_Nested):
             return self.text(value)
         if (cls is float and isfinite(value)) or (cls is int and abs(value) < _FLOATS_HOLD):
             return value
-        return self._inside(kind_of(value).encode, value)
+        kind = kind_of(value)
+        if self.keeps_types:
+            return self._inside(lambda *_: exact_types.KIND.encode_around(value, kind, self), value)
+        return self._inside(kind.encode, value)
 
     def each(self, values: Iterable[Any]) -> list[Any]:
         return [self.encode(value) for value in values]

@@ -49,7 +49,9 @@ class End:
         args = tuple(
             arg._whole if type(arg) is Fields and arg._whole is not None else arg for arg in args
         )
-        return Encoder(self.refer, keeps_objects=False).each((args, kwargs))
+        encoder = Encoder(self.refer, keeps_objects=False)
+        encoder.opens_objects = False
+        return encoder.each((args, kwargs))
 
     def decode_call(self, call: list[Any]) -> list[Any]:
         return Decoder(lambda data: self.resolve(data, "argument", False)).each(call)

@@ -30,12 +30,17 @@ class Link(End):
         super().__init__()
         self._ask = ask
         self._fault: CheckFault | None = None
+        self._options: Message = {}
         self.is_reading = False
         self._stand_ins: dict[tuple[int, bool], Remote] = {}
         # Whether a container has arrived as an object, whose data would have to be asked for.
         self.has_live_containers = False
         # The last value that came from each call or attribute, by its label.
         self.results: dict[str, Any] = {}
+
+    def keep_types(self) -> None:
+        """From now on values arrive with their own types and dtypes, and not only as data."""
+        self._options, self.has_live_containers = {"keeps_types": True}, True
 
     def names(self, names: Sequence[str]) -> list[Any]:
         return self._request({"ask": "names", "names": list(names)}, names)
@@ -89,7 +94,9 @@ class Link(End):
         try:
             args, kwargs = self.decode_call(message["call"])
             result = self.kept(message["handle"])(*args, **kwargs)
-            entry = Encoder(self.refer, keeps_objects=False).encode(result)
+            encoder = Encoder(self.refer, keeps_objects=False)
+            encoder.opens_objects = False
+            entry = encoder.encode(result)
         except Exception as error:
             # The student's code is waiting for a reply, so even a fault is raised only later.
             self._fault = error if isinstance(error, CheckFault) else self._fault
@@ -101,7 +108,7 @@ class Link(End):
     ) -> list[Any]:
         if self.is_reading:
             raise Malformed("an object where data should be")
-        reply = self._ask(request)
+        reply = self._ask(request | self._options)
         while isinstance(reply, dict) and "call" in reply:
             reply = self._ask(self.call_back(reply))
         if self._fault is not None:

@@ -10,7 +10,7 @@ from ..objects import Objects
 from ..remote import Remote
 from ..values import Array
 from .figures import axes_of, read_panels
-from .panels import MARK_ROWS, Panel, Plot
+from .panels import MARK_ROWS, Details, Panel, Plot
 
 
 class Plots(Objects):
@@ -46,18 +46,67 @@ def encode_plot(value: Any, axes: list[Any], encoder: Encoder) -> list[Any]:
 
 def _panel(data: Any) -> Panel:
     match data:
-        case [str(title), str(x), str(y), str(xs), str(ys), list(legend), list(marks), list(bars)]:
-            if all(isinstance(entry, str) for entry in legend):
-                drawn, named = tuple(map(_mark, marks)), tuple(map(_named_bar, bars))
-                return Panel(title, x, y, xs, ys, tuple(legend), drawn, named)
+        case [list(words), list(legend), list(marks), list(bars), details, looks]:
+            title, x, y, xs, ys = _texts(words)
+            drawn, named = tuple(map(_mark, marks)), tuple(map(_named_number, bars))
+            more = _details(details), _looks(looks, drawn)
+            return Panel(title, x, y, xs, ys, tuple(_texts(legend)), drawn, named, *more)
     raise Malformed("a panel without its labels")
 
 
-def _named_bar(data: Any) -> tuple[str, float]:
+def _details(data: Any) -> Details:
+    match data:
+        case [limits, [xs, ys], str(unlabelled), bool(lying), colours, slices, list(heatmaps)]:
+            ticks = tuple(tuple(_named_number(tick)[::-1] for tick in each) for each in (xs, ys))
+            return Details(
+                _floats(limits).reshape(2, 2),
+                ticks,
+                unlabelled,
+                lying,
+                tuple(map(_named_number, colours)),
+                tuple(_texts(slices)),
+                tuple(
+                    (_floats(cells), _texts(rows), _texts(columns))
+                    for cells, rows, columns in heatmaps
+                ),
+            )
+    raise Malformed("a panel without its details")
+
+
+def _looks(data: Any, marks: tuple[tuple[str, Array], ...]) -> dict[int, Array]:
+    """They are sent side by side, under the places of their marks."""
+    rows = _floats(data).reshape(3, -1)
+    places, starts = np.unique(rows[0], return_index=True)
+    looks = dict(zip(map(int, places), np.split(rows[1:], starts[1:], axis=1), strict=False))
+    for place, look in looks.items():
+        if (
+            place < 0
+            or len(mark := marks[place][1]) != 2
+            or look.shape[1] not in (1, mark.shape[1])
+        ):
+            raise Malformed("colours that do not fit their points")
+    if not np.isfinite(rows).all():
+        raise Malformed("a colour that is not a number")
+    return looks
+
+
+def _floats(data: Any) -> Array:
+    if type(data) is not np.ndarray or data.dtype != float or data.ndim != 2:
+        raise Malformed("a part of a plot that is not numbers")
+    return data
+
+
+def _texts(data: Any) -> list[str]:
+    if not isinstance(data, list) or not all(isinstance(item, str) for item in data):
+        raise Malformed("a label that is not text")
+    return data
+
+
+def _named_number(data: Any) -> tuple[str, float]:
     match data:
         case [str(name), float(length)]:
             return name, length
-    raise Malformed("a bar without its name")
+    raise Malformed("a number without its name")
 
 
 def _mark(data: Any) -> tuple[str, Array]:

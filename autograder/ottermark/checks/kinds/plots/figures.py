@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..values import Array, is_instance
+from .dates import day_readings, is_date_axis, text_as_days
+from .details import read_details, read_looks, ticks_of
 from .surfaces import read_contours, read_image, read_mesh, read_solid
 
 Mark = tuple[str, Any]
@@ -19,12 +21,13 @@ def axes_of(value: Any) -> list[Any]:
     """The axes meant by a figure, an artist, or what a plotting call returned. Else none."""
     if "matplotlib.figure" not in sys.modules:
         return []
+    value = _held_by(value)
     if is_instance(value, "matplotlib.figure", "FigureBase"):
-        return [axes for axes in value.axes if axes.get_label() != "<colorbar>"] or [None]
+        return _with_insets(value.axes) or [None]
     if is_instance(value, "matplotlib.artist", "Artist"):
         # Axes from twinx or twiny lie on top of these, and look like the same plot.
         twins = getattr(value.axes, "_twinned_axes", None)
-        return list(twins.get_siblings(value.axes)) if twins is not None else [value.axes]
+        return _with_insets(twins.get_siblings(value.axes)) if twins is not None else [value.axes]
     if is_instance(value, "matplotlib.container", "Container"):
         value = value.get_children()
     elif isinstance(value, np.ndarray) and value.dtype == object:
@@ -36,6 +39,23 @@ def axes_of(value: Any) -> list[Any]:
     return []
 
 
+def _held_by(value: Any) -> Any:
+    """The figure of a seaborn grid, or the axes of a scikit-learn display."""
+    if is_instance(value, "seaborn.axisgrid", "_BaseGrid"):
+        return value.figure
+    if is_instance(value, "seaborn._core.plot", "Plotter"):
+        return value._figure
+    cls = type(value)
+    if cls.__name__.endswith("Display") and cls.__module__.startswith("sklearn."):
+        return getattr(value, "axes_", getattr(value, "ax_", value))
+    return value
+
+
+def _with_insets(all_axes: Any) -> list[Any]:
+    shown = [each for each in all_axes if not hasattr(each, "_colorbar") and hasattr(each, "lines")]
+    return [each for axes in shown for each in (axes, *_with_insets(axes.child_axes))]
+
+
 def read_panels(all_axes: list[Any]) -> list[list[Any]]:
     return [_panel(axes) for axes in all_axes if axes is not None and axes.get_visible()]
 
@@ -43,20 +63,36 @@ def read_panels(all_axes: list[Any]) -> list[list[Any]]:
 def _panel(axes: Any) -> list[Any]:
     figure = axes.figure
     legends = [legend for legend in (axes.get_legend(), *figure.legends) if legend is not None]
-    marks = [(kind, _floats(rows)) for kind, rows in _marks(axes)]
-    marks = [(kind, rows) for kind, rows in marks if rows.size]
+    drawn = [
+        (kind, dated, artist)
+        for artist, found in _marks(axes)
+        for kind, rows in found
+        if (floats := _floats(rows)).size
+        for dated in day_readings(axes, kind, floats)
+    ]
+    marks = [(kind, rows) for kind, rows, _ in drawn]
     if not marks and _has_other_marks(axes):
         marks = [("other", np.zeros((1, 1)))]
     return [
-        axes.get_title(),
-        _label(axes, "x"),
-        _label(axes, "y"),
-        axes.get_xscale(),
-        axes.get_yscale(),
+        [_title(axes), _label(axes, "x"), _label(axes, "y"), axes.get_xscale(), axes.get_yscale()],
         [text.get_text() for legend in legends for text in legend.get_texts()],
         marks + list(_at_tick_labels(axes, marks)),
-        list(islice(_named_bars(axes), _MOST_NAMED_BARS)),
+        [bar[1:] for bar in sorted(islice(_named_bars(axes), _MOST_NAMED_BARS))],
+        read_details(axes, legends),
+        read_looks(drawn),
     ]
+
+
+def _title(axes: Any) -> str:
+    """The titles of a panel, of its twins and of its figure."""
+    twins = axes._twinned_axes.get_siblings(axes)
+    titles = [each.get_title(side) for each in twins for side in ("left", "center", "right")]
+    titles.append(getattr(axes.figure, "get_suptitle", str)())
+    return " ".join(filter(_has_words, titles))
+
+
+def _has_words(text: str) -> bool:
+    return text.strip(" .") not in ("", "Ellipsis")
 
 
 def _has_other_marks(axes: Any) -> bool:
@@ -77,20 +113,22 @@ def _label(axes: Any, which: str) -> str:
     sharing = getattr(axes, f"get_shared_{which}_axes")().get_siblings(axes)
     labels = [getattr(other, f"get_{which}label")() for other in (axes, *sharing)]
     labels.append(getattr(axes.figure, f"get_sup{which}label", str)())
-    return next((label for label in labels if label.strip(" .") not in ("", "Ellipsis")), "")
+    return next(filter(_has_words, labels), "")
 
 
-def _marks(axes: Any) -> Iterator[Mark]:
+def _marks(axes: Any) -> Iterator[tuple[Any, Iterator[Mark]]]:
+    """The marks of each artist, with the artist if its colours are to be read."""
     if axes.name == "3d":
-        for collection in axes.collections:
-            yield from read_solid(collection)
+        yield from ((None, read_solid(collection)) for collection in axes.collections)
         return
-    for line in axes.lines:
-        if line.get_visible():
-            yield from _line(line, axes)
-    for collection in axes.collections:
-        if collection.get_visible():
-            yield from _collection(collection)
+    yield from ((line, _line(line, axes)) for line in axes.lines if line.get_visible())
+    yield from ((each, _collection(each)) for each in axes.collections if each.get_visible())
+    yield None, _shapes(axes)
+
+
+def _shapes(axes: Any) -> Iterator[Mark]:
+    wedges = [each for each in axes.patches if is_instance(each, "matplotlib.patches", "Wedge")]
+    yield "slices", ([(wedge.theta2 - wedge.theta1) / 360 for wedge in wedges],)
     for image in axes.images:
         yield from read_image(image)
     for container in axes.containers:
@@ -104,6 +142,19 @@ def _marks(axes: Any) -> Iterator[Mark]:
             x, y = patch.get_xy().T
             tops = (y[1:] == y[:-1]) & (x[1:] > x[:-1])
             yield ("bars", (x[:-1][tops], x[1:][tops], y[1:][tops])) if tops.any() else _top(x, y)
+            yield from _outlined_bars(y, x)
+
+
+def _outlined_bars(x: Array, y: Array) -> Iterator[Mark]:
+    """The bars inside an outline made only of level and upright strokes."""
+    is_level = y[1:] == y[:-1]
+    if len(x) < 6 or not (is_level | (x[1:] == x[:-1])).all():
+        return
+    edges = np.unique(x)
+    tops = np.zeros(len(edges) - 1)
+    strokes = is_level & (x[1:] != x[:-1])
+    np.maximum.at(tops, np.searchsorted(edges, np.minimum(x[1:], x[:-1])[strokes]), y[1:][strokes])
+    yield "bars", (edges[:-1], edges[1:], tops)
 
 
 def _line(line: Any, axes: Any) -> Iterator[Mark]:
@@ -176,33 +227,33 @@ def _collection(collection: Any) -> Iterator[Mark]:
             yield "field", (x, y, colours)
     elif is_instance(collection, "matplotlib.collections", "PolyCollection"):
         for path in collection.get_paths()[:10]:
-            yield _top(*path.vertices.T)
+            x, y = path.vertices.T
+            yield _top(x, y)
+            yield from _outlined_bars(x, y)
+            yield from _outlined_bars(y, x)
 
 
-def _ticks(axis: Any) -> tuple[Array, list[str]]:
-    """The places and labels of ticks that name what stands at them, unlike those of a scale."""
-    if type(axis.get_major_locator()).__name__ not in ("FixedLocator", "StrCategoryLocator"):
-        return np.array([]), []
-    places = axis.get_majorticklocs()
-    return places, axis.get_major_formatter().format_ticks(places)
-
-
-def _named_bars(axes: Any) -> Iterator[tuple[str, float]]:
+def _named_bars(axes: Any) -> Iterator[tuple[float, str, float]]:
+    """The place, the name and the length of each bar."""
     for container in axes.containers if axes.name != "3d" else ():
         if is_instance(container, "matplotlib.container", "BarContainer"):
             lying = container.orientation == "horizontal"
-            places, labels = _ticks(axes.yaxis if lying else axes.xaxis)
+            axis = axes.yaxis if lying else axes.xaxis
+            places, labels = ticks_of(axis)
+            is_dated = not labels and is_date_axis(axis)
             for left, right, length in _floats(_bars(container)[1]).T:
                 centre = (left + right) / 2
                 name = labels[np.abs(places - centre).argmin()] if labels else f"{centre:.10g}"
-                yield str(name), float(length)
+                if is_dated and np.isfinite(centre):
+                    name = str(np.datetime64(round(centre * 86400), "s")).replace("T", " ")
+                yield float(centre), str(name), float(length)
 
 
 def _at_tick_labels(axes: Any, marks: list[tuple[str, Array]]) -> Iterator[Mark]:
     """Bar charts from pandas, or over text, stand at 0, 1, 2... with the true x as tick labels."""
-    places, texts = _ticks(axes.xaxis)
+    places, texts = ticks_of(axes.xaxis)
     try:
-        labels = [float(text) for text in texts]
+        labels = [text_as_days(text) if text[4:5] == "-" else float(text) for text in texts]
     except ValueError:
         return
     if len(labels) < 2 or np.array_equal(places, labels):

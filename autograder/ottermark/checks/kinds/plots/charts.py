@@ -1,0 +1,80 @@
+"""Whether a panel shows a given box plot, pie chart or heat map."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..values import Array
+from .panels import Panel, spelling
+from .points import NEAR, span
+
+
+def box_names(panel: Panel, values: Array) -> list[str | None]:
+    """The name at each box that has the quartiles and the median of these values."""
+    if not (segments := panel.drawn("segments")):
+        return []
+    low, median, high = np.percentile(values, [25, 50, 75])
+    reach, names = NEAR / 5 * span(values), []
+    for axis in (0, 1):
+        # A box stands on this axis. Its whiskers start at the quartiles, and a stroke crosses it.
+        place, start, other, end = np.hstack(segments)[[axis, 1 - axis, axis + 2, 3 - axis]]
+        crosses = (place != other) & (start == end) & (np.abs(start - median) <= reach)
+        for centre in np.unique((place + other)[crosses] / 2):
+            starts = start[(place == other) & np.isclose(place, centre)]
+            if all((np.abs(starts - quartile) <= reach).any() for quartile in (low, high)):
+                names.append(panel.name_at(axis, centre))
+    return names
+
+
+def is_called(label: str | None, name: Any) -> bool:
+    """Whether a label has a group's name in it or, for a pair of names, one of the two."""
+    parts = name if isinstance(name, tuple) else (name,)
+    return label is not None and any(
+        re.search(
+            rf"(?<![\w.-]){re.escape(spelling(part))}(\.0)?s?(?![\w%+-]|\.\d)", spelling(label)
+        )
+        for part in parts
+    )
+
+
+def shows_slices(panel: Panel, amounts: Array, names: Sequence[Any] | None) -> bool:
+    for (drawn,) in panel.drawn("slices"):
+        labels = panel.details.slice_names
+        if len(labels) != len(drawn):
+            continue
+        left = [(share, label) for share, label in zip(drawn, labels, strict=True) if share > 0]
+        for place in np.flatnonzero(amounts > 0):
+            fits = [
+                each
+                for each in left
+                if abs(each[0] - amounts[place] / amounts.sum()) <= NEAR / 2
+                and (names is None or is_called(each[1], names[place]))
+            ]
+            if not fits:
+                return False
+            left.remove(fits[0])
+        return not left
+    return False
+
+
+def shows_cells(panel: Panel, cells: Array, names: Sequence[Sequence[Any]]) -> bool:
+    """Rows and columns are matched by name if the plot has all their names, or else by place."""
+    known = np.isfinite(cells)
+    is_symmetric = cells.shape[0] == cells.shape[1] and np.allclose(cells, cells.T, equal_nan=True)
+    for drawn, *labels in panel.details.heatmaps:
+        if drawn.shape != cells.shape:
+            continue
+        for axis, (shown, wanted) in enumerate(zip(labels, names, strict=True)):
+            shown, wanted = list(map(spelling, shown)), list(map(spelling, wanted))
+            if sorted(shown) == sorted(set(wanted)) and len(shown) == drawn.shape[axis]:
+                drawn = drawn.take([shown.index(name) for name in wanted], axis)
+        if is_symmetric and np.isfinite(drawn).any():
+            # One triangle of a symmetric matrix may be masked, with or without the diagonal.
+            drawn = np.where(np.isnan(drawn), drawn.T, drawn)
+            drawn = np.where(np.isnan(drawn) & np.eye(len(cells), dtype=bool), cells, drawn)
+        close = np.abs(drawn - cells) <= NEAR * span(cells[known]) + 1e-12
+        if np.where(known, close, ~np.isfinite(drawn)).all():
+            return True
+    return False
