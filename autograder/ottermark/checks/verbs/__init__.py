@@ -4,6 +4,8 @@ from typing import Any
 
 from ..wire.codec import Decoder
 from .algebra import AlgebraVerbs
+from .charts import ChartVerbs
+from .exactness import ExactnessVerbs
 from .forms import FormVerbs
 from .functions import FunctionVerbs
 from .mistakes import Partly
@@ -22,7 +24,9 @@ class Expectation(
     ValueVerbs,
     FunctionVerbs,
     OptimumVerbs,
+    ChartVerbs,
     PlotVerbs,
+    ExactnessVerbs,
     OwnVerbs,
     ModelVerbs,
     SqlVerbs,
