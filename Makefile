@@ -38,6 +38,7 @@ notebooks: .venv/ready
 # Grades real students' programs with plain tests. FOLDER is the unzipped data of refactory.
 programs: .venv/ready
 	$(BIN)/python -m benchmarks.real_programs '$(FOLDER)'
+	$(BIN)/python -m benchmarks.banned_sort '$(FOLDER)'
 
 # nbgrader has its own environment, since its dependencies would slow Otter's start by a second.
 bench: .venv/ready

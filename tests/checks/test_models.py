@@ -61,6 +61,10 @@ WAYS = {
         ["p = pd.Series(y_held)", "p = list(y_held)"],
         ["p = y_held[::-1]", "p = y_held[1:]", "p = [None] * 100", "p = Ridge()"],
     ),
+    "expect(m).close_to(Ridge().fit(X, z), rel=0.001)": (
+        ["m = Ridge(solver='svd').fit(X, z)"],
+        ["m = Ridge(50).fit(X, z)", "m = Ridge()"],
+    ),
     "expect(m).has_steps((StandardScaler, MinMaxScaler), PCA, 'Ridge')": (
         [
             "m = make_pipeline(MinMaxScaler(), PCA(), Ridge())",

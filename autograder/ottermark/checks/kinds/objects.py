@@ -33,7 +33,8 @@ class Objects(Kind):
                 return compare(value, data)
             raise CheckFault(
                 f"The expected value is {compare.show(expected)}, which cannot be compared as "
-                "data. Compare its attributes, or what it returns: expect(answer.x).close_to(...)."
+                "data. Compare its attributes, or what it returns: expect(answer.x).close_to(...). "
+                "Judge a model with predicts."
             )
         return super().difference(value, expected, compare)
 
