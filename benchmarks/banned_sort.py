@@ -57,7 +57,10 @@ def _compare(exercise: Path, work: Path) -> Counter[str]:
             values, rule = (case for question in result.questions for case in question.cases)
             label, has_full_marks = path.parent.name, result.questions[0].score == 1
             counts.update(["programs", f"rule {rule.outcome}"])
-            if exercise.name in _BANNED_IN and (values.outcome, rule.outcome) == ("passed", "wrong"):
+            if exercise.name in _BANNED_IN and (values.outcome, rule.outcome) == (
+                "passed",
+                "wrong",
+            ):
                 counts[f"labelled {label}, and failed by the rule alone"] += 1
             if has_full_marks != (label == "correct") or "fault" in (values.outcome, rule.outcome):
                 counts["disagreements"] += 1

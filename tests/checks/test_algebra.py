@@ -73,6 +73,18 @@ FORMULAS = {
         ["Eq(f(t).diff(t, t) / g + f(t), 0)"],
         ["Eq(f(t).diff(t), -g * f(t))", "Eq(f(t).diff(t, 2), g * f(t))"],
     ),
+    "equivalent_to(sp.dsolve(f(x).diff(x, 2) + f(x) - x), constants=['C1', 'C2'])": (
+        ["C * cos(x) + y * sin(x) + x", "Eq(f(x), x + C * sin(x + y))"],
+        ["C * cos(x) + y * sin(x)", "(C + y) * sin(x) + x", "C * cos(x) + y * sin(x) + x + t"],
+    ),
+    "equivalent_to(2 * exp(3 * x) * C, constants=C)": (["exp(3 * x + y)"], ["exp(3 * x)"]),
+    "equivalent_to((x - Rational(1, 3)) ** 8)": (
+        ["sp.expand((x - 1 / 3) ** 8)"],
+        ["(x - 0.333) ** 8"],
+    ),
+    "equivalent_to(tan(x), form='simplified')": (["tan(x)"], ["sin(x) / cos(x)"]),
+    "lists_solutions([0, 2])": (["[2.0, 1e-17]", "Eq(x, 0) | Eq(x, 2)"], ["[2, 1e-6]", "[(0, 2)]"]),
+    "lists_solutions([-sqrt(y), sqrt(y)])": (["sp.solveset(x**2 - y, x, S.Reals)"], ["[sqrt(y)]"]),
     "equivalent_to(Interval.Lopen(-2, sqrt(2)))": (
         ["(x > -2) & (x <= sqrt(2))", "Interval(-2, 0, True) | Interval(0, 2**0.5)"],
         ["Interval(-2, sqrt(2))", "x > -2", "[-2, sqrt(2)]", "Interval.Lopen(-2, 1.414)"],
@@ -88,7 +100,11 @@ FORMULAS = {
         ["sp.imageset(t, 2 * pi * t, S.Integers)", "{0, pi}"],
     ),
     "equivalent_to(sp.Matrix([2 * x * y, x**2]))": (
-        ["[2 * y * x, x * x]", "sp.Matrix([x**2 * y]).jacobian([x, y])"],
+        [
+            "[2 * y * x, x * x]",
+            "sp.derive_by_array(x**2 * y, [x, y])",
+            "sp.Matrix([x**2 * y]).jacobian([x, y])",
+        ],
         ["[x**2, 2 * x * y]", "2 * x * y"],
     ),
     "equals({1, 2})": (["sp.FiniteSet(2, 1)"], ["sp.FiniteSet(1)", "Interval(1, 2)"]),
@@ -131,10 +147,12 @@ def test_what_arrives_is_what_was_sent():
     names = names_after("", DATA)
     for text in (text for sides in FORMULAS.values() for side in sides for text in side):
         value = eval(text, names)
-        if isinstance(value, sp.Basic) and not value.is_number and not value.has(sp.Dummy):
+        if isinstance(value, sp.Expr | sp.Set | sp.logic.boolalg.Boolean) and not (
+            value.is_number or value.has(sp.Dummy)
+        ):
             data = Encoder(lambda *_: None, False).encode(value)
             arrived = Decoder(None).decode(json.loads(json.dumps(data)))
-            assert arrived == value or isinstance(value, sp.Poly), text
+            assert arrived == value, text
 
 
 def test_a_function_takes_and_gives_formulas():

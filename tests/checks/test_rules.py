@@ -92,6 +92,22 @@ WAYS = {
             "def f(n):\n    f = n\n    return f",
         ],
     ),
+    "expect(f).never_uses('recursion', 'heapq', np.random.rand)": (
+        [
+            "class f:\n    def append(self, v): self.items.append(v)",
+            "class f(list):\n    def __init__(self): super().__init__()",
+            "import dataclasses\n@dataclasses.dataclass\nclass f:\n    v: int",
+        ],
+        [
+            "class f:\n    def append(self, v): self.append(v)",
+            "from heapq import heappop\nf = lambda v: heappop(v)",
+            "from numpy.random import rand\nf = lambda: rand()",
+        ],
+    ),
+    "expect(T.insert).uses('recursion')": (
+        ["class T:\n    def insert(self, v): self.left.insert(v)"],
+        ["class T:\n    def insert(self, v): self.left = v"],
+    ),
     "expect(T.deep).uses('recursion').never_uses('loops')": (
         [TREE],
         [TREE.replace("self.left._down()", "0"), TREE.replace("+ 1", "+ self.flat()")],
@@ -109,6 +125,7 @@ WAYS = {
         ],
         [
             "a = 2.0",
+            "a, b = 2.0, data.mean()",
             "data.mean()\na = -6 / 3",
             "b = 2.0\n#--\na = float(b)",
             "a = np.array([1, 2]).copy()",

@@ -17,6 +17,7 @@ class AlgebraVerbs(Subject):
         self,
         expected: Any,
         up_to_constant_in: Any = (),
+        constants: Any = (),
         form: str | None = None,
         rel: float = 0.0,
         mistakes: Mapping[str, Any] | None = None,
@@ -30,12 +31,11 @@ class AlgebraVerbs(Subject):
         if form is not None and form not in FORMS:
             raise CheckFault(f"form is one of {', '.join(map(repr, FORMS))}.")
         expected = self._expected(expected)
-        is_several = isinstance(up_to_constant_in, list | tuple)
-        varied = tuple(map(str, up_to_constant_in if is_several else [up_to_constant_in]))
+        varied = _names(up_to_constant_in)
         known = getattr(as_formula(expected), "free_symbols", None)
         if varied and known is not None and not set(varied) & set(map(str, known)):
             raise CheckFault(f"The expected formula does not vary with {varied[0]}.")
-        differs = Equivalence(rel, varied).difference
+        differs = Equivalence(rel, varied, _names(constants)).difference
         advice = differs(self._value, expected)
         is_equivalent = advice is None
         if is_equivalent and form is not None:
@@ -104,6 +104,10 @@ class AlgebraVerbs(Subject):
         return self
 
 
+def _names(symbols: Any) -> tuple[str, ...]:
+    return tuple(map(str, symbols if isinstance(symbols, list | tuple) else [symbols]))
+
+
 def _solutions(value: Any, width: int = 1) -> list[Any] | None:
     """Each solution as a list of values, or as a dictionary by the unknowns' names."""
     import sympy as sp
@@ -117,6 +121,8 @@ def _solutions(value: Any, width: int = 1) -> list[Any] | None:
             return {str(name): each for name, each in item.items()}
         return as_items(item) or [item]
 
+    if type(value) is sp.Or and all(type(each) is sp.Eq for each in value.args):
+        return list(map(one, value.args))
     if isinstance(value, dict):
         # A dictionary from roots() has each root with the number of times that it is repeated.
         is_by_name = all(type(key) in (str, sp.Symbol) for key in value)

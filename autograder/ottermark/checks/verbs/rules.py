@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from ..kinds.remote import Remote
 from ..verdicts import CheckFailed, CheckFault
-from ..wire.reading.survey import SYNTAX, library_name
+from ..wire.reading.survey import PERHAPS_RECURSION, SYNTAX, library_name
 from .subject import Subject, verb
 
 _LOOPS = ("for", "while", "comprehension")
@@ -36,6 +36,8 @@ class RuleVerbs(Subject):
     def uses(self, *things: Any) -> Self:
         """The answer's code or its helpers use each of these. A tuple gives a choice."""
         uses = self._code()["uses"]
+        if PERHAPS_RECURSION in uses:  # The student has the benefit of the doubt, either way.
+            uses["recursion"] = ""
         for choice in map(_named, ([thing] for thing in things or [()])):
             if all(_line_using(thing, uses) is None for thing in choice):
                 wanted = " or ".join(map(_worded, choice))

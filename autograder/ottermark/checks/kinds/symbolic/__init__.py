@@ -13,6 +13,10 @@ class Symbolic(Kind):
     tags = ("symbolic",)
 
     def recognises(self, value: Any) -> bool:
+        if "sympy" not in sys.modules:
+            return False
+        if is_instance(value, "sympy", "NDimArray"):
+            return True
         if not is_instance(value, "sympy", "Basic") or hasattr(type(value), "__array__"):
             return False
         sympy = sys.modules["sympy"]
@@ -26,6 +30,8 @@ class Symbolic(Kind):
 
         if isinstance(value, sys.modules["sympy"].Tuple):
             return encoder.encode(tuple(value))
+        if is_instance(value, "sympy", "NDimArray"):
+            return encoder.encode(value.tolist())
         try:
             return ["symbolic", flattened(value, encoder.allowance)]
         except Unknown:

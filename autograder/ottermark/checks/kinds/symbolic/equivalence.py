@@ -15,11 +15,13 @@ from ...limits import TooLarge
 from ...verdicts import CheckFault
 from ..remote import Remote
 from ..values import as_items, is_instance
+from .families import is_same_family
 from .points import FIGURES, NOT_WORKED_OUT, NOTHING, Evaluator, Point, is_real, points, symbols_in
 
 _DIFFERENT = "It is not equivalent to what is wanted."
 # A float among the coefficients leaves its last bits in the result.
 _LEAST_REL = 1e-9
+_LAST_BITS = 1e-14
 _FEWEST_POINTS = 3
 _MOST_MARKS = 200
 
@@ -51,6 +53,9 @@ def members(value: Any) -> list[Any] | None:
             number = None if symbols_in(node) else Evaluator(0).at(node, {})
         return node if number is None else complex(number) if number.imag else float(number)
 
+    if type(value) is sp.Intersection and len(value.args) == 2 and sp.Reals in value.args:
+        # This is how solveset gives real solutions that have a parameter in them.
+        return members(next(part for part in value.args if part is not sp.Reals))
     if not isinstance(value, Remote) and (value is sp.EmptySet or type(value) is sp.FiniteSet):
         return list(map(plain, value.args))
     return None
@@ -66,10 +71,15 @@ def right_side(formula: Any, wanted: Any) -> Any:
 
 
 class Equivalence:
-    """With ``varied``, expressions may differ by anything that is constant in those symbols."""
+    """With ``varied``, expressions may differ by anything that is constant in those symbols.
 
-    def __init__(self, rel: float = 0, varied: tuple[str, ...] = ()) -> None:
-        self._rel, self._varied = max(rel, _LEAST_REL), varied
+    With ``constants``, they are families of functions, which may be written with other constants.
+    """
+
+    def __init__(
+        self, rel: float = 0, varied: tuple[str, ...] = (), constants: tuple[str, ...] = ()
+    ) -> None:
+        self._rel, self._varied, self._constants = max(rel, _LEAST_REL), varied, constants
 
     def difference(self, value: Any, expected: Any) -> str | None:
         """None for a match. Otherwise a sentence that keeps the expected value back."""
@@ -118,6 +128,9 @@ class Equivalence:
             return self._in_conditions(formula, wanted)
         if not isinstance(formula := right_side(formula, wanted), sp.Expr):
             return "Give an expression."
+        if self._constants:
+            is_same = is_same_family(formula, wanted, self._constants, self._evaluator)
+            return None if is_same else _DIFFERENT
         if formula == wanted or all(self._agree(formula, wanted, by) for by in self._slopes):
             return None
         return _DIFFERENT
@@ -136,10 +149,16 @@ class Equivalence:
         if len(defined) < min(_FEWEST_POINTS, len(tried)) and wanted not in (sp.zoo, sp.nan):
             raise CheckFault("The expected formula has no value at the points that were tried.")
         is_complex = len(real) < _FEWEST_POINTS or wanted.has(sp.I)
-        pairs = [
-            (at(formula, point, by), value if by is None else at(wanted, point, by))
-            for point, value in (defined if is_complex else real)
-        ]
+        has_floats = formula.has(sp.Float) or wanted.has(sp.Float)
+        terms = (*sp.Add.make_args(formula), *sp.Add.make_args(wanted)) if has_floats else ()
+        pairs = []
+        for point, value in defined if is_complex else real:
+            given, right = at(formula, point, by), value if by is None else at(wanted, point, by)
+            if None not in (given, right) and terms and not self._evaluator.is_close(given, right):
+                # Where terms nearly cancel, the last bits of their floats are all that is left.
+                size = sum(abs(at(term, point, by) or 0) for term in terms) if wanted != 0 else 1
+                given = right if abs(given - right) <= _LAST_BITS * size < mpmath.inf else given
+            pairs.append((given, right))
         # A right formula may overflow on the way, but only where the arguments are large.
         known = [pair for pair in pairs if pair[0] is not None and pair[1] is not None]
         return known if len(known) >= 0.7 * len(pairs) else []
@@ -161,8 +180,10 @@ class Equivalence:
             side = formula.rhs if says_the_same else formula
             if isinstance(side, sp.Expr) and not self._between(side, wanted.rhs):
                 return None
+            if isinstance(formula, sp.Expr):
+                return _DIFFERENT
         if not isinstance(formula, sp.Eq):
-            return "Give the right equation, as Eq(left, right)."
+            return "Give an equation, as Eq(left, right)."
         ours, theirs = _gap(wanted), _gap(formula)
         if self._ratio(theirs, ours) or self._ratio(_fraction(theirs)[0], _fraction(ours)[0]):
             return None

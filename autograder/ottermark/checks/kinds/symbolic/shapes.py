@@ -57,12 +57,15 @@ def _is_in_partial_fractions(formula: Any, wanted: Any) -> bool:
     return max(theirs) <= max(ours) and sum(map(bool, theirs)) >= sum(map(bool, ours))
 
 
+def _is_simple(formula: Any, wanted: Any) -> bool:
+    needed = sp.count_ops(wanted)
+    return bool(sp.count_ops(formula) <= needed + min(needed, _SPARE_OPERATIONS))
+
+
 # Each is given a formula and an equivalent one that has the form.
 FORMS: dict[str, Callable[[Any, Any], bool]] = {
     "expanded": _is_expanded,
     "factored": lambda formula, wanted: _factors(formula) >= _factors(wanted),
     "partial fractions": _is_in_partial_fractions,
-    "simplified": lambda formula, wanted: bool(
-        sp.count_ops(formula) <= sp.count_ops(wanted) + _SPARE_OPERATIONS
-    ),
+    "simplified": _is_simple,
 }

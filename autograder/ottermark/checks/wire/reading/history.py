@@ -53,9 +53,9 @@ class History:
     def is_typed(self, name: str, before: int | None = None) -> bool:
         """Whether the variable holds only literals, arithmetic on literals, or copies of such."""
         places = self._setting(name, len(self._statements) if before is None else before)
-        return bool(places) and all(map(self._types_in, places))
+        return bool(places) and all(self._types_in(place, name) for place in places)
 
-    def _types_in(self, place: int) -> bool:
+    def _types_in(self, place: int, variable: str) -> bool:
         def is_typed(node: ast.AST, may_be_a_copy: bool) -> bool:
             if isinstance(node, ast.Name):
                 return may_be_a_copy and self.is_typed(node.id, place)
@@ -72,6 +72,10 @@ class History:
             return is_plain and all(is_typed(part, may_be_a_copy) for part in parts)
 
         node = self._statements[place][1].node
+        match node:
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
+                pairs = zip(targets, values, strict=True)
+                return all(is_typed(value, True) for to, value in pairs if _root(to) == variable)
         if isinstance(node, ast.Assign | ast.AnnAssign | ast.Expr) and node.value is not None:
             return is_typed(node.value, True)
         return False

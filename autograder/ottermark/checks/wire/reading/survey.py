@@ -10,7 +10,7 @@ import functools
 import inspect
 import linecache
 import sys
-from collections import defaultdict
+from collections import defaultdict, deque
 from graphlib import CycleError, TopologicalSorter
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -32,6 +32,8 @@ _SYNTAX: dict[type, str] = {
 }
 SYNTAX = {*_SYNTAX.values(), *_OPERATORS.values(), "recursion"}
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+PERHAPS_RECURSION = "perhaps recursion"
+_OF_CONTAINERS = {name for cls in (list, dict, set, str, deque) for name in dir(cls)}
 _MOST_ITEMS = 50
 # Stands for a local variable, whose value is not known.
 _LOCAL = object()
@@ -52,7 +54,8 @@ def library_name(value: Any) -> str:
     is_method = "." in str(getattr(value, "__qualname__", "")) and not hasattr(value, "__self__")
     if is_method and getattr(sys.modules.get(module or ""), name, None) is not value:
         return f".{name}"
-    return f"{module or type(getattr(value, '__self__', value)).__module__}.{name}"
+    module = module or type(getattr(value, "__self__", value)).__module__
+    return f"{module}.{name}".lstrip("_")  # What is in heapq says that it is from _heapq.
 
 
 class Survey:
@@ -62,6 +65,8 @@ class Survey:
         self._followed: dict[int, Any] = {}
         # Which function mentions which, each known by its identity or that of its definition.
         self._mentions: dict[int, set[int]] = defaultdict(set)
+        # `self.left.insert` may be the student's own method, or a list's.
+        self._doubtful: dict[int, set[int]] = defaultdict(set)
         self._classes: list[type] = []
         self._attributes: dict[str, list[tuple[int, ast.AST]]] = defaultdict(list)
         self._stored: set[str] = set()
@@ -84,7 +89,7 @@ class Survey:
                 self._read_function(value)
             return True
         cls = value if isinstance(value, type) else type(value)
-        if not is_installed(cls):
+        if _is_students(cls):
             self._is_whole |= {cls} if whole else set()
             self._classes += [] if cls in self._classes else [cls]
             return True
@@ -119,22 +124,26 @@ class Survey:
         for name, mentions in self._attributes.items():
             if name not in own and name not in self._stored:
                 self._uses.setdefault(f".{name}", mentions[0][1])
-        try:
-            TopologicalSorter(self._mentions).prepare()
-        except CycleError:
+        if _has_a_cycle(self._mentions):
             self._uses["recursion"] = ast.Name("")
+        elif _has_a_cycle(self._mentions, self._doubtful):
+            self._uses[PERHAPS_RECURSION] = ast.Name("")
         return {name: ast.unparse(node).split("\n")[0][:80] for name, node in self._uses.items()}
 
     def _follow_methods(self, cls: type) -> set[str]:
-        bases = [base for base in cls.__mro__ if not is_installed(base)]
+        bases = [base for base in cls.__mro__ if _is_students(base)]
         members = [pair for base in bases for pair in vars(base).items()]
         for name, member in members:
             function = getattr(member, "__func__", member)
-            code = getattr(function, "__code__", None)
+            code = getattr(getattr(function, "__wrapped__", function), "__code__", None)
             if code is not None and not _source_of(code.co_filename) and name.startswith("_"):
                 continue  # A dataclass or a named tuple wrote it.
-            for by, _ in list(self._attributes.get(name, ())):
-                self.follow(function, by)
+            for by, node in list(self._attributes.get(name, ())):
+                owner = ast.unparse(getattr(node, "value", node))
+                is_sure = name not in _OF_CONTAINERS or owner in ("self", cls.__name__)
+                self.follow(function, by if is_sure and owner != "super()" else 0)
+                if not is_sure and owner != "super()":
+                    self._doubtful[by].add(id(function))
             if cls in self._is_whole or name in ("__init__", "__post_init__", "__call__"):
                 self.follow(function)
         return {name for name, _ in members}
@@ -154,6 +163,8 @@ class Survey:
         self._enter(_definition_of(function), scope, function.__globals__, id(function))
 
     def _enter(self, node: Any, scope: dict[str, Any], names: dict[str, Any], by: int) -> None:
+        if isinstance(node, ast.Lambda):
+            self._uses.setdefault("lambda", node)
         inner = scope | dict.fromkeys(locals_of(node), _LOCAL)
         body = node.body if isinstance(node.body, list) else [node.body]
         for each in (each for statement in body for each in own_nodes(statement)):
@@ -255,6 +266,24 @@ def _bindings(node: ast.AST, scope: dict[str, Any]) -> dict[str, Any]:
                 for a in aliases
             }
     return {}
+
+
+def _is_students(cls: type) -> bool:
+    """Compiled libraries make classes in modules that have no file, as a notebook has none."""
+    module = str(cls.__module__)
+    has_source = module in ("__main__", "builtins") or hasattr(sys.modules.get(module), "__file__")
+    return has_source and not is_installed(cls)
+
+
+def _has_a_cycle(*graphs: dict[int, set[int]]) -> bool:
+    sorter: TopologicalSorter[int] = TopologicalSorter()
+    for function, mentioned in (pair for graph in graphs for pair in graph.items()):
+        sorter.add(function, *mentioned)
+    try:
+        sorter.prepare()
+    except CycleError:
+        return True
+    return False
 
 
 def _module_of(function: FunctionType) -> str:
