@@ -72,6 +72,14 @@ FAULTY = [
     with_other_answer(
         question("strict", "i = 2 / 3 # SOLUTION", HIDDEN + "assert i == 2 / 3"), "i = 1 - 1 / 3"
     ),
+    question("year", "year = 2024 # SOLUTION", HIDDEN + "assert 2023 <= year <= 2026"),
+    question("near", "m = 13 / 40 # SOLUTION", "assert abs(m - 0.32) < 0.02"),
+    question("zeros", "n = np.arange(3) # SOLUTION", HIDDEN + "assert np.shape(n) == (3,)"),
+    question(
+        "edges",
+        "def total(x):\n    return sum(x) # SOLUTION",
+        HIDDEN + "expect(total).behaves_like(sum, on=[[1, 2], [3, 0, 4]], edges='single')",
+    ),
     question("broken", "j = 5 # SOLUTION", HIDDEN + "expect(j).equals(6)"),
     question(
         "fragile",
@@ -118,6 +126,8 @@ def test_sound_checks_pass(report):
         ("redrawn", "flaky", "other seeds"),
         ("leak", "leaked answer", "of the handout gives away `e`: 0.143"),
         ("public", "leaked answer", "The public test public - 1 gives away `f`: 12"),
+        ("near", "leaked answer", "gives away `m`: 0.32"),
+        ("zeros", "trivial answer passes", "in which every value is 0"),
         ("hint", "leaked solution", "g = np.sqrt(np.pi)"),
         ("weak", "trivial answer passes", "a function that always gives 1"),
         ("mistake", "rehearsal fails", "'Rounded.' passes as a right answer"),
@@ -138,6 +148,19 @@ def test_survivors_are_diffs_and_equivalents_do_not_depend_on_the_checks(report)
     assert diff in weak.survivors
     assert (weak.counted, weak.equivalent) == (strong.counted, strong.equivalent)
     assert not any("(mu - x)" in survivor for survivor in weak.survivors)
+
+
+def test_another_year_survives_and_untried_edge_cases_are_named(report):
+    assert audited(report, "year").survivors == ("- year = 2024\n+ year = 2025",)
+    assert "edges: `total` is never tried on: empty, repeats, negative" in str(report)
+
+
+def test_an_assignment_of_public_tests_is_told_so_once(tmp_path):
+    cells = (
+        question(name, f"{name} = 30 * 4 # SOLUTION", f"assert {name} == 120") for name in "ab"
+    )
+    found = audit([masters.write_course(tmp_path, *cells)])
+    assert found.ok and str(found).count("Every test is public") == 1
 
 
 def test_another_sample_size_is_equivalent_and_an_endless_mutant_is_stopped(report):

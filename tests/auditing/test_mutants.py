@@ -43,3 +43,10 @@ def test_values_are_the_same_when_rounding_could_not_tell_them_apart():
 
     assert not differ(6.3661, 6.3662)
     assert differ(6.36, 6.38) and differ(0.0, 1e-22) and differ(float("nan"), 1.0)
+
+
+def test_sorting_is_left_out_and_data_are_left_alone():
+    assert "t = s" in sources("t = s.sort_values()")
+    assert "t = list(s)" in sources("t = sorted(s)")
+    assert not sources("t = DataFrame({'a': [1, -2, 3], 'b': [4.5, np.nan, 6]})")
+    assert "t = [2, 2]" in sources("t = [1, 2]")

@@ -64,11 +64,27 @@ WAYS = {
         [
             "W.plot(ax=ax)",
             "ax.plot(W)",
+            "ax.plot(W.resample('MS').sum())",
             "sns.lineplot(W, ax=ax)",
             "W.plot.bar(ax=ax)",
             "ax.plot(W.index.astype(str), W)",
         ],
         ["ax.plot(W.values)", "W.shift(1, freq='ME').plot(ax=ax)", "W.cumsum().plot(ax=ax)"],
+    ),
+    "shows_points(T.x, T.y, split_by=T.h)": (
+        ["fig = sns.relplot(T, x='x', y='y', row='h')"],
+        [
+            "fig = sns.relplot(T, x='x', y='y', col='g')",
+            "sns.scatterplot(T, x='x', y='y', hue='h', ax=ax)",
+        ],
+    ),
+    "shows_points(W.index.month_name(), W)": (
+        ["W.set_axis(W.index.month_name()).plot(ax=ax)"],
+        ["W.set_axis(W.index.month_name()[::-1]).plot(ax=ax)"],
+    ),
+    "shows_bars(W)": (
+        ["W.plot.bar(ax=ax)", "ax.bar(W.index, W)", "ax.bar(W.index.strftime('%Y-%m'), W)"],
+        ["W.shift(1, freq='ME').plot.bar(ax=ax)"],
     ),
     "shows_histogram(T.x)": (
         [

@@ -13,6 +13,7 @@ class Spot:
 Pair = collections.namedtuple("Pair", "x y")
 T = pd.DataFrame({"k": list("abcd"), "n": [3, 1, 3, 2], "v": [0.5, np.nan, 1.5, 1.0]})
 S = T.set_index("k").n
+DAYS = pd.Series(1, pd.date_range("2027", periods=70))
 """
 P = "@dataclasses.dataclass(frozen=True)\nclass P:\n    y: float\n    x: float\n"
 PLAIN = "class P:\n    def __init__(self, x, y):\n        self.x, self.y = x, y\n"
@@ -100,6 +101,16 @@ WAYS = {
     "expect(a).is_sorted(by=['n', 'v'], descending=[False, True])": (
         ["a = T.iloc[[1, 3, 2, 0]]", "a = T.iloc[[1, 3, 2, 0]].to_dict('records')"],
         ["a = T.sort_values(['n', 'v'])", "a = T[['k', 'v']]", "a = {1, 2}"],
+    ),
+    "expect(a).equals(T.n.value_counts())": (["a = T.value_counts(['n'])"], ["a = T.n"]),
+    "expect(a).equals(T[['n']].stack())": (
+        ["a = T[['n']].stack()[::-1]"],
+        ["a = T[['n']].stack().swaplevel()"],
+    ),
+    "expect(a).equals(T[['n']])": (["a = T.n"], ["a = T.v.rename('n')"]),
+    "expect(a).equals(DAYS.resample('ME').sum())": (
+        ["a = DAYS.resample('MS').sum()", "a = DAYS.groupby(DAYS.index.to_period('M')).sum()"],
+        ["a = DAYS.resample('ME').sum().shift(1, freq='D')"],
     ),
     "expect(a).is_sorted(by='index')": (["a = S", "a = dict(S)"], ["a = S[::-1]"]),
     "expect(f).behaves_like(lambda x: sum(x), on=[[1, 2, 3]], edges='empty')": (

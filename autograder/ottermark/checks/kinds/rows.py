@@ -26,6 +26,7 @@ def is_labelled(value: Any) -> bool:
         _has_rows(value)
         and (
             None not in value.index.names
+            or list(value.index.names).count(None) > 1
             or value.index.dtype.kind == "M"
             or is_span(value.index[0])
         )
@@ -59,7 +60,29 @@ def by_label(*labelled: Iterable[tuple[Any, Any]]) -> list[dict[Any, Any]]:
     runs = list(map(list, labelled))
     firsts = [run[0][0] for run in runs if run]
     as_text = any(_names_a_span(one, other) for one in firsts for other in firsts)
-    return [{_label(label, as_text): item for label, item in run} for run in runs]
+    found = [{_label(label, as_text): item for label, item in run} for run in runs]
+    return [_by_first_days(each, found, firsts) for each in found]
+
+
+def _by_first_days(
+    items: dict[Any, Any], runs: list[dict[Any, Any]], firsts: list[Any]
+) -> dict[Any, Any]:
+    """``resample`` names a period by its last day, where another run may have its first."""
+    if len(items) < 2 or not all(isinstance(label, datetime.datetime) for label in items):
+        return items
+    if all(run.keys() == items.keys() for run in runs):
+        return items
+    import pandas as pd
+
+    unit = next((first.freq for first in firsts if hasattr(first, "ordinal")), "M")
+    try:
+        days = pd.DatetimeIndex(list(items))
+        periods = days.to_period(unit)
+        are_last = (periods.end_time.normalize() == days).all()
+    except (ValueError, TypeError):  # They are of several time zones, or out of range.
+        return items
+    starts = dict(zip(periods.start_time, items.values(), strict=True))
+    return starts if are_last and any(run.keys() == starts.keys() for run in runs) else items
 
 
 def with_columns(table: Any, columns: list[Any]) -> Any:
@@ -98,6 +121,8 @@ def without_spare_level(table: Any, other: Any) -> Any:
 
 
 def _with_index_like(value: Any, expected: Any) -> Any:
+    if is_series(value) and is_table(expected) and list(expected.columns) == [value.name]:
+        value = value.to_frame()
     if is_series(value) and is_table(expected) and is_labelled(value):
         others = [name for name in expected.columns if name not in value.index.names]
         value = value.to_frame(others[0]) if len(others) == 1 else value

@@ -27,7 +27,8 @@ class Tables(Kind):
         return is_series(value) or is_table(value)
 
     def encode(self, value: Any, encoder: Encoder) -> Any:
-        index = value.index
+        # A MultiIndex of one level, as from value_counts on a table, is that level.
+        index = value.index.get_level_values(0) if value.index.nlevels == 1 else value.index
         labels = encoder.each((index.to_numpy(), list(index.names)))
         if is_series(value):
             return ["series", labels, *encoder.each((value.name, value.to_numpy()))]

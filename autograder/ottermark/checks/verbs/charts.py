@@ -7,6 +7,7 @@ import numpy as np
 
 from ..kinds import show, translated
 from ..kinds.plots.charts import box_names, is_called, shows_cells, shows_slices
+from ..kinds.plots.dates import date_names
 from ..kinds.plots.details import MOST_CELLS
 from ..kinds.plots.panels import Panel, alone_and_merged, spelling
 from ..kinds.plots.points import shows_bars
@@ -101,6 +102,7 @@ class ChartVerbs(PlotSubject):
         namings = [keys]
         if all(isinstance(key, tuple) and len(key) == 2 for key in keys):
             namings += [[key[level] for key in keys] for level in (0, 1)]
+        namings += [names for naming in namings for names in date_names(naming)]
         if not any(
             shows_bars(panel, list(map(str, names)), np.nan_to_num(lengths))
             for panel in panels

@@ -121,7 +121,10 @@ class FunctionVerbs(Subject):
         if not callable(self._value):
             raise CheckFailed(f"{self._said()} It should be a function.")
         is_remote = isinstance(self._value, Remote)
-        return self._value if is_remote else as_function(self._value, self._label)
+        function: Remote = self._value if is_remote else as_function(self._value, self._label)
+        if self._tally.sees_types:
+            function._end.keep_types()
+        return function
 
     def _watch(self, watch: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         function = self._function()

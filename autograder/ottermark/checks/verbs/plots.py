@@ -9,6 +9,7 @@ import numpy as np
 from ..kinds import show, translated
 from ..kinds.plots import points as plotted_points
 from ..kinds.plots.curves import Curve, shows_surface
+from ..kinds.plots.dates import as_days, other_ends
 from ..kinds.plots.details import MOST_STYLED
 from ..kinds.plots.histograms import histograms
 from ..kinds.plots.looks import colour_complaint, has_sizes
@@ -19,6 +20,9 @@ from ..verdicts import CheckFailed, CheckFault
 from .carrying import Carried, is_degenerate
 from .plot_subject import PlotSubject
 from .subject import verb
+
+# In days. It allows for a time zone, and tells one day from the next.
+_NEAR_DATE = 0.6
 
 
 class PlotVerbs(PlotSubject):
@@ -31,12 +35,20 @@ class PlotVerbs(PlotSubject):
         rel: float = plotted_points.NEAR,
         coloured_by: Any = None,
         sized_by: Any = None,
+        split_by: Any = None,
     ) -> Self:
-        """These points, in any order, with the error bars, colours and sizes that are asked for."""
+        """These points, in any order, with any error bars, colours, sizes and panels asked for."""
         points, known, categories = self._coordinates(x, y)
         what = "the point asked for" if points.shape[1] == 1 else f"the {points.shape[1]} points"
 
-        def showing(way: int) -> list[Panel]:
+        shares, readings = np.full(2, rel), [points]
+        for axis, data in enumerate((x, y)):
+            if as_days(translated(self._expected(data))) is not None:
+                shares[axis] = min(rel, _NEAR_DATE / plotted_points.span(points[axis]))
+                if axis == 0 and (others := other_ends(points[0])) is not None:
+                    readings.append(np.array([others, points[1]]))
+
+        def showing(points: Array, way: int = 1) -> list[Panel]:
             panels = self._panels()
             for axis, names in enumerate(categories[::way]):
                 if names:
@@ -44,11 +56,15 @@ class PlotVerbs(PlotSubject):
             return [
                 panel
                 for panel in alone_and_merged(panels)
-                if plotted_points.shows_points(panel, points[::way], rel)
+                if plotted_points.shows_points(panel, points[::way], shares[::way])
             ]
 
-        if not (panels := showing(1)):
-            if showing(-1):
+        for points in readings:
+            if panels := showing(points):
+                break
+        else:
+            points = readings[0]
+            if showing(points, -1):
                 swapped = "The x and y axes are swapped."
                 raise CheckFailed(f"`{self._label}` shows {what}. {swapped}", mistake=swapped)
             raise self._lacks(what, detail=f"Expected x {show(points[0])}, y {show(points[1])}.")
@@ -58,12 +74,20 @@ class PlotVerbs(PlotSubject):
                 raise self._lacks("error bars of the right size")
         if coloured_by is not None:
             groups = self._for_each_point(coloured_by, known)
-            complaints = [colour_complaint(panel, points, groups, rel) for panel in panels]
+            complaints = [colour_complaint(panel, points, groups, shares) for panel in panels]
             if None not in complaints:
                 raise self._lacks("the points in the colours asked for", complaints[-1] or "")
+        if split_by is not None:
+            names = np.array(list(map(spelling, self._for_each_point(split_by, known))))
+            parts = [points[:, names == name] for name in set(names) - {"nan", "none"}]
+            if not all(
+                any(_shows_only(panel, part, points, shares) for panel in showing(part))
+                for part in parts
+            ):
+                raise self._lacks("each group on a panel of its own")
         if sized_by is not None:
             amounts = self._numbers(self._for_each_point(sized_by, known))
-            if not any(has_sizes(panel, points, amounts, rel) for panel in panels):
+            if not any(has_sizes(panel, points, amounts, shares) for panel in panels):
                 raise self._lacks("the points in the sizes asked for")
         self._confirm(f"shows {what}.")
         return self
@@ -198,7 +222,8 @@ class PlotVerbs(PlotSubject):
             is_text = any(
                 isinstance(item, str | bool) or _is_interval(item) for item in items[:100]
             )
-            names = sorted({spelling(i) for i in items if not is_missing(i)}) if is_text else []
+            spelt = (spelling(item) for item in items if is_text and not is_missing(item))
+            names = list(dict.fromkeys(spelt))
             numbers = {name: float(number) for number, name in enumerate(names)}
             places = [numbers.get(spelling(item), np.nan) for item in items] if names else data
             columns.append(self._numbers(places).ravel())
@@ -213,6 +238,11 @@ class PlotVerbs(PlotSubject):
         if len(items) > MOST_STYLED:
             raise CheckFault(f"Colours and sizes can be checked for up to {MOST_STYLED:,} points.")
         return [item for item, is_known in zip(items, known, strict=True) if is_known]
+
+
+def _shows_only(panel: Panel, part: Array, points: Array, shares: Array) -> bool:
+    """Whether a panel that shows a part of the points does not show them all."""
+    return part.shape == points.shape or not plotted_points.shows_points(panel, points, shares)
 
 
 def _is_interval(item: Any) -> bool:

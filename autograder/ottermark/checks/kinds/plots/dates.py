@@ -34,30 +34,72 @@ def text_as_days(text: str) -> float:
     return float((np.datetime64(text) - np.datetime64(_EPOCH)) / _DAY)
 
 
-def is_date_axis(axis: Any) -> bool:
-    return "Date" in type(axis.get_major_locator()).__name__
+def other_ends(days: Array) -> Array | None:
+    """The last days of months for their first days, and the first for the last. Else None."""
+    if not np.isfinite(days).all() or (days % 1).any() or len(np.unique(days)) < 2:
+        return None
+    dates = days.astype("datetime64[D]")
+    months = dates.astype("datetime64[M]")
+    first, last = months.astype(dates.dtype), (months + 1).astype(dates.dtype) - 1
+    for one, other in ((first, last), (last, first)):
+        if (dates == one).all():
+            return np.asarray(other.astype(float))
+    return None
 
 
-def day_readings(axes: Any, kind: str, rows: Array) -> Iterator[Array]:
+def date_names(keys: list[Any]) -> Iterator[list[str]]:
+    """The other ways in which an axis may name these dates or periods, if that is what they are."""
+    if not keys or (days := as_days(keys)) is None or not np.isfinite(days).all():
+        return
+    import pandas as pd
+
+    for each in (days, other_ends(days)):
+        if each is not None:
+            yield list(map(_day_name, each))
+    for unit in "WMQY":
+        names = list(pd.to_datetime(days, unit="D").to_period(unit).astype(str))
+        if len(set(names)) == len(set(days)):
+            yield names
+
+
+def date_at(axis: Any, place: float) -> str | None:
+    """The date or the period at a place, if the axis is one of dates."""
+    if (periods := _periods(axis, np.array([place]))) is not None:
+        return str(periods[0])
+    is_dated = "DateLocator" in [cls.__name__ for cls in type(axis.get_major_locator()).__mro__]
+    return _day_name(place) if is_dated and np.isfinite(place) else None
+
+
+def day_readings(axes: Any, kind: str, rows: Array) -> Iterator[tuple[str, Array]]:
     """A mark with its x in days, where pandas has drawn it over the numbers of periods.
 
     pandas draws the first and the last day of a month at one place, so both readings are given.
     """
-    frequency = getattr(axes, "freq", None)
-    if frequency is None or kind not in ("points", "line") or not np.isfinite(rows[0]).all():
-        yield rows
+    x = rows[:2].mean(axis=0) if kind == "bars" else rows[0]
+    periods = _periods(axes.xaxis, x) if kind in ("points", "line", "bars") else None
+    if periods is None:
+        yield kind, rows
         return
+    starts, ends = (
+        (times.to_numpy() - np.datetime64(_EPOCH)) / _DAY
+        for times in (periods.start_time, periods.end_time.normalize())
+    )
+    for days in [starts, ends] if (ends > starts).all() else [starts]:
+        yield "points" if kind == "bars" else kind, np.array([days, rows[-1]])
+
+
+def _day_name(day: float) -> str:
+    return str(np.datetime64(round(day * 86400), "s")).replace("T", " ")
+
+
+def _periods(axis: Any, places: Array) -> Any:
+    frequency = getattr(axis.get_major_locator(), "freq", None) or getattr(axis, "freq", None)
+    if frequency is None or not np.isfinite(places).all():
+        return None
     import pandas as pd
 
     try:
-        periods = pd.PeriodIndex.from_ordinals(rows[0].round().astype(int), freq=frequency)
-        starts, ends = (
-            (times.to_numpy() - np.datetime64(_EPOCH)) / _DAY
-            for times in (periods.start_time, periods.end_time.normalize())
-        )
-    except (ValueError, TypeError, OverflowError):  # The axis is of durations, and not of dates.
-        yield rows
-        return
-    yield np.array([starts, rows[1]])
-    if (ends > starts).all():
-        yield np.array([ends, rows[1]])
+        periods = pd.PeriodIndex.from_ordinals(places.round().astype(int), freq=frequency)
+        return periods if len(periods.end_time) else None
+    except (ValueError, TypeError, OverflowError):  # The numbers are not those of periods.
+        return None

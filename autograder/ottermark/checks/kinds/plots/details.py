@@ -16,7 +16,9 @@ _WHITE = 0xFFFFFF
 
 def read_details(axes: Any, legends: list[Any]) -> list[Any]:
     across = np.array([axes.get_xlim(), (0, 0)], dtype=float)
-    limits = np.array([next(day_readings(axes, "line", across))[0], axes.get_ylim()], dtype=float)
+    limits = np.array(
+        [next(day_readings(axes, "line", across))[1][0], axes.get_ylim()], dtype=float
+    )
     both = {"x": axes.xaxis, "y": axes.yaxis}
     is_minor = axes not in axes.figure.axes or not axes.axison
     return [
@@ -61,7 +63,7 @@ def ticks_of(axis: Any) -> tuple[Array, list[str]]:
     if type(axis.get_major_locator()).__name__ not in ("FixedLocator", "StrCategoryLocator"):
         return np.array([]), []
     places = axis.get_majorticklocs()
-    return places, axis.get_major_formatter().format_ticks(places)
+    return places, list(map(str, axis.get_major_formatter().format_ticks(places)))
 
 
 def _colours(artist: Any) -> Array:
@@ -105,7 +107,7 @@ def _heatmaps(axes: Any) -> Iterator[list[Any]]:
             left, right, bottom, top = artist.get_extent()
             x = np.linspace(left, right, cells.shape[1] + 1)
             y = np.linspace(bottom, top, len(cells) + 1)[:: -1 if artist.origin == "upper" else 1]
-        numbers = np.ma.filled(np.ma.asarray(cells, float), np.nan)
+        numbers: Array = np.ma.filled(np.ma.asarray(cells, float), np.nan)
         yield [numbers, _names_between(axes.yaxis, y), _names_between(axes.xaxis, x)]
 
 

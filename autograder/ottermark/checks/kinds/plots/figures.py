@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..values import Array, is_instance
-from .dates import day_readings, is_date_axis, text_as_days
+from .dates import date_at, day_readings, text_as_days
 from .details import read_details, read_looks, ticks_of
 from .surfaces import read_contours, read_image, read_mesh, read_solid
 
@@ -64,7 +64,7 @@ def _panel(axes: Any) -> list[Any]:
     figure = axes.figure
     legends = [legend for legend in (axes.get_legend(), *figure.legends) if legend is not None]
     drawn = [
-        (kind, dated, artist)
+        (*dated, artist)
         for artist, found in _marks(axes)
         for kind, rows in found
         if (floats := _floats(rows)).size
@@ -240,12 +240,10 @@ def _named_bars(axes: Any) -> Iterator[tuple[float, str, float]]:
             lying = container.orientation == "horizontal"
             axis = axes.yaxis if lying else axes.xaxis
             places, labels = ticks_of(axis)
-            is_dated = not labels and is_date_axis(axis)
             for left, right, length in _floats(_bars(container)[1]).T:
                 centre = (left + right) / 2
                 name = labels[np.abs(places - centre).argmin()] if labels else f"{centre:.10g}"
-                if is_dated and np.isfinite(centre):
-                    name = str(np.datetime64(round(centre * 86400), "s")).replace("T", " ")
+                name = name if labels else date_at(axis, centre) or name
                 yield float(centre), str(name), float(length)
 
 

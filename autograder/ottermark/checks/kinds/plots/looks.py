@@ -13,7 +13,7 @@ _MOST_MATCHED = 200
 _LONGEST_WAY = 4
 
 
-def colour_complaint(panel: Panel, points: Array, groups: list[Any], rel: float) -> str | None:
+def colour_complaint(panel: Panel, points: Array, groups: list[Any], rel: Array) -> str | None:
     """None if each group has its own colour, or if the colours run along a scale of numbers."""
     dots, reach = np.hstack([np.zeros((4, 0)), *panel.dots()]), reach_of(points, rel)
     names = np.array(["" if is_missing(group) else spelling(group) for group in groups])
@@ -31,7 +31,7 @@ def colour_complaint(panel: Panel, points: Array, groups: list[Any], rel: float)
     return None
 
 
-def has_sizes(panel: Panel, points: Array, amounts: Array, rel: float) -> bool:
+def has_sizes(panel: Panel, points: Array, amounts: Array, rel: Array) -> bool:
     """Whether a larger amount always has a larger point, on any scale."""
     dots = np.hstack([np.zeros((4, 0)), *panel.dots()])
     matched, amounts = _matched(dots, points, amounts, reach_of(points, rel))

@@ -25,13 +25,19 @@ def span(values: Array) -> float:
     return extent if extent > 1e-9 * size else size or 1.0
 
 
-def reach_of(points: Array, rel: float) -> Array:
-    return rel * np.array([[span(points[0])], [span(points[1])]])
+def reach_of(points: Array, rel: Array) -> Array:
+    """How far off a point may be along each axis. ``rel`` has a share of the range for each."""
+    return np.array([[rel[0] * span(points[0])], [rel[1] * span(points[1])]])
 
 
 def at_categories(panel: Panel, axis: int, names: list[str]) -> Panel:
     """The panel with each point moved to the place in ``names`` of the tick that it stands at."""
-    ticks = sorted(panel.details.ticks[axis])
+    ticks = sorted(tick for tick in panel.details.ticks[axis] if tick[1])
+    # pandas names only some of a line's places. They then tell that it runs in the given order.
+    in_order = [(float(place), name) for place, name in enumerate(names)]
+    inside = {(place, spelling(label)) for place, label in ticks if 0 <= place < len(names)}
+    if len(inside) > 1 and inside <= set(in_order):
+        ticks = [*in_order, (float(len(names)), "")]
     places = np.array([place for place, _ in ticks])
     numbers = {name: number for number, name in enumerate(names)}
     moved = np.array([numbers.get(spelling(label), -1) for _, label in ticks] or [-1], dtype=float)
@@ -53,7 +59,7 @@ def _is_among(mark: Array, points: Array, reach: Array) -> bool:
     return bool(found.mean() >= 0.5 and (~found).sum() <= max(2, 0.1 * found.size))
 
 
-def shows_points(panel: Panel, points: Array, rel: float) -> bool:
+def shows_points(panel: Panel, points: Array, rel: Array) -> bool:
     reach = reach_of(points, rel)
     marks = [mark for mark in _point_sets(panel) if _is_among(mark, points, reach)]
     for dots in panel.dots():
@@ -71,7 +77,7 @@ def shows_points(panel: Panel, points: Array, rel: float) -> bool:
     for axis, scale in enumerate((panel.xscale, panel.yscale)):
         if scale == "log" and (points[axis] > 0).all():
             points[axis], drawn[axis] = np.log(points[axis]), np.log(drawn[axis])
-            reach[axis] = max(rel * span(points[axis]), _LOG_ROUNDING)
+            reach[axis] = max(rel[axis] * span(points[axis]), _LOG_ROUNDING)
     return bool(found_among(points, drawn, reach).all())
 
 
