@@ -109,7 +109,11 @@ WAYS = {
             "M.T.plot.barh(stacked=True, ax=ax)",
             "sns.barplot(T, x='g', y='x', hue='h', errorbar=None, ax=ax)",
         ],
-        ["M.mean(axis=1).plot.bar(ax=ax)", "M[::-1].set_axis(M.index).plot.bar(ax=ax)"],
+        [
+            "M.mean(axis=1).plot.bar(ax=ax)",
+            "M.plot.bar(ax=ax).legend(['wet', 'dry'])",
+            "M[::-1].set_axis(M.index).plot.bar(ax=ax)",
+        ],
     ),
     "shows_bars(M.dry).is_sorted(descending=True)": (
         ["M.dry.nlargest(3).plot.bar(ax=ax)", "M.dry.nsmallest(3).plot.barh(ax=ax)"],
@@ -118,7 +122,9 @@ WAYS = {
     "shows_boxes(T.x, by=T.g)": (
         [
             "sns.boxplot(T, y='g', x='x', notch=True, ax=ax)",
-            "T.boxplot('x', by='g', ax=ax)",
+            "T.boxplot('x', by='g', ax=ax).secondary_yaxis('right')",
+            "fig = T.groupby('g')[['x']].boxplot()",
+            "sns.boxplot(T, x='g', y='x', log_scale=True, ax=ax)",
             "ax.boxplot([t.x for _, t in T.groupby('g')]); ax.set_xticks([1, 2, 3], M.index)",
         ],
         [
@@ -132,7 +138,11 @@ WAYS = {
         ["sns.boxplot(T, x='g', y='x', ax=ax)"],
     ),
     "shows_pie(N)": (
-        ["N[::-1].plot.pie(ax=ax)", "ax.pie(N / 60); ax.legend(N.index)"],
+        [
+            "N[::-1].plot.pie(ax=ax)",
+            "fig = ax.pie(N, labels=N.index)",
+            "ax.pie(N / 60); ax.legend(N.index)",
+        ],
         ["ax.pie(N)", "ax.pie(N, labels=N.index[::-1])", "N.plot.bar(ax=ax)"],
     ),
     "shows_heatmap(M)": (

@@ -51,9 +51,10 @@ class ExactTypes(Kind):
                 import pandas as pd
 
                 return getattr(pd, name)(value)
-            case ["series", dtype] if is_series(value):
-                return _column_as(value, dtype)
-            case ["table", list(dtypes)] if is_table(value):
+            case ["series", labels, dtype] if is_series(value):
+                return _column_as(value, dtype).set_axis(_column_as(value.index, labels))
+            case ["table", labels, list(dtypes)] if is_table(value):
+                value.index = _column_as(value.index, labels)
                 for place, dtype in enumerate(dtypes):
                     value.isetitem(place, _column_as(value.iloc[:, place], dtype))
                 return value
@@ -73,10 +74,11 @@ def _is_kept_apart(value: Any) -> bool:
 def _note_of(value: Any) -> list[Any] | None:
     if issubclass(type(value), np.ndarray | np.generic):
         return ["numpy", str(value.dtype)] if _NUMPY.fullmatch(str(value.dtype)) else None
-    if is_series(value):
-        return ["series", _describe(value.dtype)]
-    if is_table(value):
-        return ["table", list(map(_describe, value.dtypes))]
+    if is_series(value) or is_table(value):
+        labels = _describe(value.index.dtype) if str(value.index.dtype) == "category" else None
+        if is_series(value):
+            return ["series", labels, _describe(value.dtype)]
+        return ["table", labels, list(map(_describe, value.dtypes))]
     for name in ("Timestamp", "Timedelta"):
         if is_instance(value, "pandas", name):
             return [name]

@@ -10,7 +10,7 @@ from ..kinds.plots.charts import box_names, is_called, shows_cells, shows_slices
 from ..kinds.plots.dates import date_names
 from ..kinds.plots.details import MOST_CELLS
 from ..kinds.plots.panels import Panel, alone_and_merged, spelling
-from ..kinds.plots.points import shows_bars
+from ..kinds.plots.points import has_true_legend, shows_bars
 from ..kinds.values import Array, as_items, as_numbers, is_missing, is_series, is_table
 from ..kinds.wording import count
 from ..verdicts import CheckFailed, CheckFault
@@ -110,6 +110,11 @@ class ChartVerbs(PlotSubject):
         ):
             what = "one bar of the right size for each category, with its name"
             raise self._lacks(what, detail=f"Expected {show(heights)}.")
+        for series in namings[1:3] if all(isinstance(key, tuple) for key in keys) else ():
+            if not any(
+                has_true_legend(panel, series, np.nan_to_num(lengths)) for panel in self._panels()
+            ):
+                raise self._lacks("each series in the colour that the legend gives it")
         self._confirm("shows the bars.")
         return self
 

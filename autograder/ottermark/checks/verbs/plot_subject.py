@@ -15,7 +15,8 @@ from .subject import Subject
 class PlotSubject(Subject):
     def _panels(self, or_labelled: bool = False) -> list[Panel]:
         """The panels that have something on them, also from a pair such as (figure, axes)."""
-        plots = [item for item in as_items(self._value) or [self._value] if isinstance(item, Plot)]
+        parts = list(self._value.values()) if type(self._value) is dict else as_items(self._value)
+        plots = [item for item in parts or [self._value] if isinstance(item, Plot)]
         if not plots:
             raise self._failure("It should be a Matplotlib figure or axes.")
         every = [panel for plot in plots for panel in plot.panels]

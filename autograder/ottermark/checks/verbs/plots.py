@@ -43,7 +43,9 @@ class PlotVerbs(PlotSubject):
 
         shares, readings = np.full(2, rel), [points]
         for axis, data in enumerate((x, y)):
-            if as_days(translated(self._expected(data))) is not None:
+            if (days := as_days(translated(self._expected(data)), is_local=True)) is not None:
+                if axis == 0 and (days[known] != points[0]).any():
+                    readings.append(np.array([days[known], points[1]]))
                 shares[axis] = min(rel, _NEAR_DATE / plotted_points.span(points[axis]))
                 if axis == 0 and (others := other_ends(points[0])) is not None:
                     readings.append(np.array([others, points[1]]))

@@ -48,7 +48,7 @@ def _panel(data: Any) -> Panel:
     match data:
         case [list(words), list(legend), list(marks), list(bars), details, looks]:
             title, x, y, xs, ys = _texts(words)
-            drawn, named = tuple(map(_mark, marks)), tuple(map(_named_number, bars))
+            drawn, named = tuple(map(_mark, marks)), tuple(map(_named_bar, bars))
             more = _details(details), _looks(looks, drawn)
             return Panel(title, x, y, xs, ys, tuple(_texts(legend)), drawn, named, *more)
     raise Malformed("a panel without its labels")
@@ -100,6 +100,13 @@ def _texts(data: Any) -> list[str]:
     if not isinstance(data, list) or not all(isinstance(item, str) for item in data):
         raise Malformed("a label that is not text")
     return data
+
+
+def _named_bar(data: Any) -> tuple[str, float, float]:
+    match data:
+        case [str(name), float(length), float(colour)]:
+            return name, length, colour
+    raise Malformed("a bar without its name")
 
 
 def _named_number(data: Any) -> tuple[str, float]:

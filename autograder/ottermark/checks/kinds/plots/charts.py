@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,19 @@ from ..values import Array
 from .panels import Panel, spelling
 from .points import NEAR, span
 
+_QUARTILES = (25, 50, 75)
+
 
 def box_names(panel: Panel, values: Array) -> list[str | None]:
     """The name at each box that has the quartiles and the median of these values."""
     if not (segments := panel.drawn("segments")):
         return []
-    low, median, high = np.percentile(values, [25, 50, 75])
+    readings = [np.percentile(values, _QUARTILES)]
+    if "log" in (panel.xscale, panel.yscale) and (values > 0).all():
+        # On such an axis seaborn finds the quartiles of the logarithms.
+        readings.append(np.exp(np.percentile(np.log(values), _QUARTILES)))
     reach, names = NEAR / 5 * span(values), []
-    for axis in (0, 1):
+    for axis, (low, median, high) in product((0, 1), readings):
         # A box stands on this axis. Its whiskers start at the quartiles, and a stroke crosses it.
         place, start, other, end = np.hstack(segments)[[axis, 1 - axis, axis + 2, 3 - axis]]
         crosses = (place != other) & (start == end) & (np.abs(start - median) <= reach)

@@ -13,15 +13,18 @@ _EPOCH = datetime.datetime(1970, 1, 1)
 _DAY = np.timedelta64(1, "D")
 
 
-def as_days(value: Any) -> Array | None:
-    """A date, or a collection of dates and missing values. Anything else gives None."""
+def as_days(value: Any, is_local: bool = False) -> Array | None:
+    """A date, or a collection of dates and missing values. Anything else gives None.
+
+    Matplotlib draws a time with a zone in UTC. pandas may draw its local time.
+    """
     items = as_items(value)
     days = []
     for item in map(as_start, [value] if items is None else items):
         if is_missing(item):
             days.append(np.nan)
         elif isinstance(item, datetime.date):
-            moment = as_moment(item)
+            moment = as_moment(item).replace(tzinfo=None) if is_local else as_moment(item)
             epoch = _EPOCH.replace(tzinfo=datetime.UTC) if moment.tzinfo else _EPOCH
             days.append((moment - epoch).total_seconds() / 86400)
         else:

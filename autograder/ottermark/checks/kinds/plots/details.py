@@ -35,7 +35,7 @@ def read_details(axes: Any, legends: list[Any]) -> list[Any]:
             (text.get_text(), float(colours[0]))
             for legend in legends
             for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=False)
-            if len(colours := _colours(handle))
+            if len(colours := colours_of(handle))
         ],
         _slice_names(axes, legends),
         list(_heatmaps(axes)),
@@ -46,7 +46,7 @@ def read_looks(drawn: list[tuple[str, Array, Any]]) -> Array:
     """Three rows: the place of a mark, and its colour and size, once or for each of its points."""
     looks = [np.zeros((3, 0))]
     for place, (kind, rows, artist) in enumerate(drawn):
-        if kind not in ("points", "line") or not len(colours := _colours(artist)):
+        if kind not in ("points", "line") or not len(colours := colours_of(artist)):
             continue
         sizes = artist.get_sizes() if hasattr(artist, "get_sizes") else []
         if not len(sizes):
@@ -66,7 +66,7 @@ def ticks_of(axis: Any) -> tuple[Array, list[str]]:
     return places, list(map(str, axis.get_major_formatter().format_ticks(places)))
 
 
-def _colours(artist: Any) -> Array:
+def colours_of(artist: Any) -> Array:
     """The colours of the faces of an artist's points or, if they are hollow, of their rims."""
     from matplotlib.colors import to_rgba_array
 
@@ -80,11 +80,12 @@ def _colours(artist: Any) -> Array:
         choices = [artist.get_facecolor(), artist.get_edgecolor()]
     else:
         choices = []
-    for choice in map(to_rgba_array, choices):
-        colours: Array = (choice[:, :3] * 255).round() @ [65536, 256, 1]
-        if choice[:, 3].any() and (colours != _WHITE).any():
-            return colours
-    return np.zeros(0)
+    shown = [each for each in map(to_rgba_array, choices) if each[:, 3].any()]
+    found: list[Array] = [(each[:, :3] * 255).round() @ [65536, 256, 1] for each in shown]
+    if len(found) > 1 and (found[0] == _WHITE).all():
+        # A white face with a red rim differs from a red face, and from a blue rim.
+        return found[1] + _WHITE + 1
+    return found[0] if found else np.zeros(0)
 
 
 def _slice_names(axes: Any, legends: list[Any]) -> list[str]:

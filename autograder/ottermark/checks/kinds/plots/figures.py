@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..values import Array, is_instance
+from ..values import Array, is_instance, is_series
 from .dates import date_at, day_readings, text_as_days
-from .details import read_details, read_looks, ticks_of
+from .details import colours_of, read_details, read_looks, ticks_of
 from .surfaces import read_contours, read_image, read_mesh, read_solid
 
 Mark = tuple[str, Any]
@@ -30,8 +30,9 @@ def axes_of(value: Any) -> list[Any]:
         return _with_insets(twins.get_siblings(value.axes)) if twins is not None else [value.axes]
     if is_instance(value, "matplotlib.container", "Container"):
         value = value.get_children()
-    elif isinstance(value, np.ndarray) and value.dtype == object:
-        value = list(value.flat)
+    elif isinstance(value, np.ndarray) and value.dtype == object and value.size:
+        is_artists = is_instance(value.flat[0], "matplotlib.artist", "Artist")
+        value = list(value.flat) if is_artists else None
     if isinstance(value, list) and all(
         is_instance(v, "matplotlib.artist", "Artist") for v in value
     ):
@@ -40,11 +41,15 @@ def axes_of(value: Any) -> list[Any]:
 
 
 def _held_by(value: Any) -> Any:
-    """The figure of a seaborn grid, or the axes of a scikit-learn display."""
+    """The figure or the artists inside what a plotting library has returned."""
     if is_instance(value, "seaborn.axisgrid", "_BaseGrid"):
         return value.figure
     if is_instance(value, "seaborn._core.plot", "Plotter"):
         return value._figure
+    if is_instance(value, "matplotlib.container", "PieContainer"):
+        return list(value.wedges)
+    if is_series(value) and value.dtype == object:
+        return value.to_numpy()
     cls = type(value)
     if cls.__name__.endswith("Display") and cls.__module__.startswith("sklearn."):
         return getattr(value, "axes_", getattr(value, "ax_", value))
@@ -52,7 +57,9 @@ def _held_by(value: Any) -> Any:
 
 
 def _with_insets(all_axes: Any) -> list[Any]:
-    shown = [each for each in all_axes if not hasattr(each, "_colorbar") and hasattr(each, "lines")]
+    """Colour bars, and second scales along an edge, are not panels."""
+    panels = (each for each in all_axes if is_instance(each, "matplotlib.axes", "Axes"))
+    shown = [each for each in panels if not hasattr(each, "_colorbar")]
     return [each for axes in shown for each in (axes, *_with_insets(axes.child_axes))]
 
 
@@ -233,18 +240,20 @@ def _collection(collection: Any) -> Iterator[Mark]:
             yield from _outlined_bars(y, x)
 
 
-def _named_bars(axes: Any) -> Iterator[tuple[float, str, float]]:
-    """The place, the name and the length of each bar."""
+def _named_bars(axes: Any) -> Iterator[tuple[float, str, float, float]]:
+    """The place, the name, the length and the colour of each bar."""
     for container in axes.containers if axes.name != "3d" else ():
         if is_instance(container, "matplotlib.container", "BarContainer"):
             lying = container.orientation == "horizontal"
             axis = axes.yaxis if lying else axes.xaxis
             places, labels = ticks_of(axis)
-            for left, right, length in _floats(_bars(container)[1]).T:
+            for bar, (left, right, length) in zip(
+                container, _floats(_bars(container)[1]).T, strict=True
+            ):
                 centre = (left + right) / 2
                 name = labels[np.abs(places - centre).argmin()] if labels else f"{centre:.10g}"
                 name = name if labels else date_at(axis, centre) or name
-                yield float(centre), str(name), float(length)
+                yield float(centre), str(name), float(length), float(colours_of(bar).sum())
 
 
 def _at_tick_labels(axes: Any, marks: list[tuple[str, Array]]) -> Iterator[Mark]:

@@ -55,8 +55,8 @@ class Panel:
     yscale: str
     legend: tuple[str, ...]
     marks: tuple[tuple[str, Array], ...]
-    # Each bar's tick label and length.
-    named_bars: tuple[tuple[str, float], ...]
+    # Each bar's tick label, length and colour, from left to right or from the bottom up.
+    named_bars: tuple[tuple[str, float, float], ...]
     details: Details
     # The colours and the sizes of marks, by their places in ``marks``: one, or one for each point.
     looks: dict[int, Array]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -111,12 +112,26 @@ def shows_bars(panel: Panel, names: list[str], lengths: Array) -> bool:
     reach = NEAR * np.abs(lengths).max()
     drawn, wanted = (
         sorted((spelling(name), length) for name, length in bars if abs(length) > 0)
-        for bars in (panel.named_bars, zip(names, lengths, strict=True))
+        for bars in ((bar[:2] for bar in panel.named_bars), zip(names, lengths, strict=True))
     )
     return len(drawn) == len(wanted) and all(
         name == right_name and abs(length - right_length) <= reach
         for (name, length), (right_name, right_length) in zip(drawn, wanted, strict=True)
     )
+
+
+def has_true_legend(panel: Panel, series: list[Any], lengths: Array) -> bool:
+    """Whether the bars in the colour that a legend gives a series are those of that series."""
+    reach, names = NEAR * np.abs(lengths).max(), np.array(list(map(spelling, series)))
+    for label, colour in panel.details.legend_colours:
+        wanted = lengths[names == spelling(label)]
+        drawn = np.array([length for _, length, each in panel.named_bars if each == colour])
+        # A bar of no length, or of a missing one, cannot be seen.
+        if wanted.size and not all(
+            np.abs(wanted - each).min() <= reach for each in drawn[np.abs(drawn) > 0]
+        ):
+            return False
+    return True
 
 
 def shows_values(panel: Panel, values: Array, axes: str) -> bool:
