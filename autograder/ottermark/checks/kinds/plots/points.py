@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -25,13 +26,19 @@ def span(values: Array) -> float:
     return extent if extent > 1e-9 * size else size or 1.0
 
 
-def reach_of(points: Array, rel: float) -> Array:
-    return rel * np.array([[span(points[0])], [span(points[1])]])
+def reach_of(points: Array, rel: Array) -> Array:
+    """How far off a point may be along each axis. ``rel`` has a share of the range for each."""
+    return np.array([[rel[0] * span(points[0])], [rel[1] * span(points[1])]])
 
 
 def at_categories(panel: Panel, axis: int, names: list[str]) -> Panel:
     """The panel with each point moved to the place in ``names`` of the tick that it stands at."""
-    ticks = sorted(panel.details.ticks[axis])
+    ticks = sorted(tick for tick in panel.details.ticks[axis] if tick[1])
+    # pandas names only some of a line's places. They then tell that it runs in the given order.
+    in_order = [(float(place), name) for place, name in enumerate(names)]
+    inside = {(place, spelling(label)) for place, label in ticks if 0 <= place < len(names)}
+    if len(inside) > 1 and inside <= set(in_order):
+        ticks = [*in_order, (float(len(names)), "")]
     places = np.array([place for place, _ in ticks])
     numbers = {name: number for number, name in enumerate(names)}
     moved = np.array([numbers.get(spelling(label), -1) for _, label in ticks] or [-1], dtype=float)
@@ -53,7 +60,7 @@ def _is_among(mark: Array, points: Array, reach: Array) -> bool:
     return bool(found.mean() >= 0.5 and (~found).sum() <= max(2, 0.1 * found.size))
 
 
-def shows_points(panel: Panel, points: Array, rel: float) -> bool:
+def shows_points(panel: Panel, points: Array, rel: Array) -> bool:
     reach = reach_of(points, rel)
     marks = [mark for mark in _point_sets(panel) if _is_among(mark, points, reach)]
     for dots in panel.dots():
@@ -71,7 +78,7 @@ def shows_points(panel: Panel, points: Array, rel: float) -> bool:
     for axis, scale in enumerate((panel.xscale, panel.yscale)):
         if scale == "log" and (points[axis] > 0).all():
             points[axis], drawn[axis] = np.log(points[axis]), np.log(drawn[axis])
-            reach[axis] = max(rel * span(points[axis]), _LOG_ROUNDING)
+            reach[axis] = max(rel[axis] * span(points[axis]), _LOG_ROUNDING)
     return bool(found_among(points, drawn, reach).all())
 
 
@@ -105,12 +112,26 @@ def shows_bars(panel: Panel, names: list[str], lengths: Array) -> bool:
     reach = NEAR * np.abs(lengths).max()
     drawn, wanted = (
         sorted((spelling(name), length) for name, length in bars if abs(length) > 0)
-        for bars in (panel.named_bars, zip(names, lengths, strict=True))
+        for bars in ((bar[:2] for bar in panel.named_bars), zip(names, lengths, strict=True))
     )
     return len(drawn) == len(wanted) and all(
         name == right_name and abs(length - right_length) <= reach
         for (name, length), (right_name, right_length) in zip(drawn, wanted, strict=True)
     )
+
+
+def has_true_legend(panel: Panel, series: list[Any], lengths: Array) -> bool:
+    """Whether the bars in the colour that a legend gives a series are those of that series."""
+    reach, names = NEAR * np.abs(lengths).max(), np.array(list(map(spelling, series)))
+    for label, colour in panel.details.legend_colours:
+        wanted = lengths[names == spelling(label)]
+        drawn = np.array([length for _, length, each in panel.named_bars if each == colour])
+        # A bar of no length, or of a missing one, cannot be seen.
+        if wanted.size and not all(
+            np.abs(wanted - each).min() <= reach for each in drawn[np.abs(drawn) > 0]
+        ):
+            return False
+    return True
 
 
 def shows_values(panel: Panel, values: Array, axes: str) -> bool:
