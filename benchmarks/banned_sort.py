@@ -32,12 +32,15 @@ def _master(exercise: Path, given: str, path: Path) -> None:
     reference = next(exercise.glob("code/reference/*.py")).read_text()
     solution = f"# BEGIN SOLUTION\n{reference}\n# END SOLUTION"
     questions = {"a": [values, ban]} if exercise.name in _BANNED_IN else {"a": [values], "b": [ban]}
-    code, raw = v4.new_code_cell, v4.new_raw_cell
-    cells = [code("## Ignore ##\nfrom ottermark import expect"), code(given)]
+    sources = ["## Ignore ##\nfrom ottermark import expect", given]
+    cells = [v4.new_code_cell(source) for source in sources]
     for name, checks in questions.items():
-        cells += [raw(f"# BEGIN QUESTION\nname: {name}"), raw("# BEGIN SOLUTION")]
-        cells += [code(solution), raw("# END SOLUTION"), raw("# BEGIN TESTS"), *map(code, checks)]
-        cells += [raw("# END TESTS"), raw("# END QUESTION")]
+        cells.append(v4.new_raw_cell(f"# BEGIN QUESTION\nname: {name}"))
+        for block, sources in (("SOLUTION", [solution]), ("TESTS", checks)):
+            cells.append(v4.new_raw_cell(f"# BEGIN {block}"))
+            cells += [v4.new_code_cell(source) for source in sources]
+            cells.append(v4.new_raw_cell(f"# END {block}"))
+        cells.append(v4.new_raw_cell("# END QUESTION"))
     write_notebook(path, cells)
 
 

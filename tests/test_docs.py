@@ -226,7 +226,8 @@ def test_the_readme_links_to_every_page():
 
 
 def test_every_method_of_expect_is_documented_with_its_options():
-    text = " ".join([*blocks("docs/checks.md", "python"), *spans("docs/checks.md")])
+    pages = "docs/checks.md", "docs/checks-by-subject.md"
+    text = " ".join(each for page in pages for each in (*blocks(page, "python"), *spans(page)))
     methods = inspect.getmembers(type(expect(1)), inspect.isfunction)
     names = {"partly"}
     for name, method in methods:

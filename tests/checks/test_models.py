@@ -57,6 +57,10 @@ WAYS = {
         ["m = LogisticRegression().fit(X, y)", "m = LinearSVC().fit(X, y)"],
         ["m = LogisticRegression().fit(X[['c']], y)"],
     ),
+    "expect(m).predicts(y_held, on=held, as_well_as=y_held, within=0.1)": (
+        ["m = LogisticRegression().fit(X, y)"],
+        ["m = DummyClassifier().fit(X, y)"],
+    ),
     "expect(p).predicts(y_held, metric='f1', at_least=0.9)": (
         ["p = pd.Series(y_held)", "p = list(y_held)"],
         ["p = y_held[::-1]", "p = y_held[1:]", "p = [None] * 100", "p = Ridge()"],

@@ -16,11 +16,15 @@ from traitlets.config import Config
 import masters
 import test_docs
 from checks import (
+    test_algebra,
     test_charts,
     test_exactness,
     test_kinds,
+    test_models,
     test_objects,
     test_plots,
+    test_rules,
+    test_sql,
     test_subjects,
     test_tables,
 )
@@ -111,6 +115,9 @@ def tables_of_examples():
             for answer in (*right, *wrong)
         ]
 
+    def last_of(ways):
+        return {check: (right[-1:], wrong[-1:]) for check, (right, wrong) in ways.items()}
+
     subjects = test_subjects.PROGRAMS | test_subjects.ALGEBRA
     drawn = "fig = plt.Figure(); ax = fig.subplots()\n{}"
     return {
@@ -124,14 +131,14 @@ def tables_of_examples():
         "charts": (
             test_charts.DATA,
             answers(
-                {
-                    check: (right[-1:], wrong[-1:])
-                    for check, (right, wrong) in test_charts.WAYS.items()
-                },
+                last_of(test_charts.WAYS),
                 "expect(fig).{}",
                 drawn,
             ),
         ),
+        "models": (test_models.DATA, answers(last_of(test_models.WAYS))),
+        "sql": (test_sql.DATA, answers(test_sql.WAYS)),
+        "algebra": (test_algebra.DATA, answers(last_of(test_algebra.WAYS))[::3]),
         "tables": (test_tables.DATA, answers(test_tables.WAYS, "expect(a).{}", "a = {}")),
         "kinds": (test_kinds.DATA, answers(test_kinds.WAYS, "expect(a).{}", "a = {}")),
         "plots": (
@@ -155,6 +162,15 @@ def test_the_examples_in_the_tests(places, table):
         namespace.update(fresh)
         outcomes.add(places.agreed(check, IMPORTS + preamble, is_solution=False)[0])
     assert {"passed", "wrong"} <= outcomes and "fault" not in outcomes
+
+
+def test_the_rules_on_code(places):
+    """These read the notebook's history, so their answers are run as its cells."""
+    assert places.run(IGNORED + IMPORTS).success and places.run(test_rules.DATA).success
+    for check, (right, wrong) in test_rules.WAYS.items():
+        for code, outcome in [(right[-1], "passed"), (wrong[0], "wrong")]:
+            assert all(places.run(cell).success for cell in code.split("#--"))
+            assert places.agreed(check, IMPORTS, is_solution=False)[0] == outcome, code
 
 
 def test_the_examples_in_the_docs(places):

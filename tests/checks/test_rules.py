@@ -148,7 +148,8 @@ def test_right_answers_pass_and_near_misses_fail(check, code, is_right):
 
 def test_the_message_quotes_the_students_line():
     found = verdict("expect(f).never_uses('loops')", "def f(v):\n    for x in v: pass")
-    assert found.message.startswith("`f` uses a loop, in `for x in v:`.")
+    assert found.message.startswith("`f` uses a loop, in `for x in v:`, which is not allowed.")
+    assert found.message.endswith("earns no marks for the question.")
 
 
 def test_a_blank_answer_hides_no_broken_rule():

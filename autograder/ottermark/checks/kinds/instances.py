@@ -12,7 +12,7 @@ from typing import Any
 from ..verdicts import StudentsError
 from .kind import NOT_RIGHT, Comparison, Decoder, Encoder, Kind, Malformed, Style
 from .remote import Remote
-from .values import Fields, is_instance
+from .values import Fields
 from .wording import first_few
 
 
@@ -106,8 +106,6 @@ def _field_names(value: Any) -> list[str] | None:
         return [field.name for field in cls.__attrs_attrs__ if field.eq]
     if issubclass(cls, enum.Enum):
         return ["value" if issubclass(cls, enum.Flag) else "name"]
-    if is_instance(value, "sklearn.base", "BaseEstimator") and "coef_" in vars(value):
-        return ["coef_", "intercept_"]  # These are all that a fitted linear model has learnt.
     return list(vars(value)) if cls is types.SimpleNamespace else None
 
 

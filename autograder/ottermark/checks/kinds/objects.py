@@ -4,7 +4,7 @@ import builtins
 from typing import Any
 
 from ..verdicts import CheckFault
-from .instances import opened
+from .instances import Instance, opened
 from .kind import Comparison, Decoder, Encoder, Kind, Malformed, Style
 from .remote import Remote
 
@@ -31,6 +31,10 @@ class Objects(Kind):
         if isinstance(expected, Remote):
             if not isinstance(data := opened(expected), Remote):
                 return compare(value, data)
+            if "sklearn.base:BaseEstimator" in expected._lineage and hasattr(expected, "coef_"):
+                # These are all that a fitted linear model has learnt.
+                learnt = {name: getattr(expected, name) for name in ("coef_", "intercept_")}
+                return compare(value, Instance(expected._kind, learnt))
             raise CheckFault(
                 f"The expected value is {compare.show(expected)}, which cannot be compared as "
                 "data. Compare its attributes, or what it returns: expect(answer.x).close_to(...). "

@@ -29,6 +29,7 @@ from .source import is_gate
 
 # A check that draws random numbers without a seed must draw the same ones for every student.
 _SEED = 1763
+_GATE_IS_SHUT = " An answer that breaks this rule earns no marks for the question."
 # Python shows an object with its place in memory, which differs from one run to the next.
 _ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}(?=>)")
 
@@ -154,6 +155,7 @@ class CompiledCheck:
                     exec(code, namespace)
                 except CheckFailed as failure:
                     if failure.outcome == "wrong":
+                        failure.message += _GATE_IS_SHUT * self.is_gate
                         raise
                     unjudged.append(failure)
             if unjudged:

@@ -41,8 +41,9 @@ class ModelVerbs(Subject):
             raise CheckFault("predicts takes one of at_least, at_most and as_well_as.")
         bar = at_least if scorer.sign > 0 else at_most
         if as_well_as is not None:
+            rows = on if hasattr(as_well_as, "predict") or callable(as_well_as) else None
             try:
-                best = scorer.score(*_predictions(as_well_as, on, scorer, "as_well_as"))
+                best = scorer.score(*_predictions(as_well_as, rows, scorer, "as_well_as"))
             except Unscorable as error:
                 raise CheckFault(f"as_well_as cannot be scored. {error}") from None
             bar = best - scorer.sign * (_WITHIN * abs(best) if within is None else within)

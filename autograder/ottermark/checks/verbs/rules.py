@@ -27,7 +27,7 @@ class RuleVerbs(Subject):
             if (line := _line_using(thing, uses)) is not None:
                 where = f", in `{line}`" if line else ""
                 raise CheckFailed(
-                    f"`{self._label}` uses {_worded(thing)}{where}. The question does not allow it."
+                    f"`{self._label}` uses {_worded(thing)}{where}, which is not allowed."
                 )
         self._confirm("keeps to the question's rules.")
         return self
