@@ -81,6 +81,10 @@ WAYS = {
             "m = [StandardScaler(), PCA(), Ridge()]",
         ],
     ),
+    "expect(m).has_steps('DecisionTreeClassifier')": (
+        ["from sklearn.tree import DecisionTreeClassifier as Tree; m = Tree()"],
+        ["from sklearn.ensemble import RandomForestClassifier as Forest; m = Forest()"],
+    ),
     "expect(g).groups_like([0, 0, 1, 1, 2])": (
         [
             "g = np.array([2, 2, 0, 0, 1])",

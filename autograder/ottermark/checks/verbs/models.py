@@ -18,6 +18,8 @@ from .subject import Subject, verb
 _WITHIN = 0.05
 _LAST_BITS = 1e-9
 _MOST_STEPS = 200
+# These are still the model that they hold. A forest is not a tree, and so is not among them.
+_WRAPPERS = {"BaseSearchCV", "OneVsRestClassifier", "TransformedTargetRegressor"}
 
 # A step's classes, and its place in each model that holds it. Steps side by side have no order.
 _Step = tuple[set[str], tuple[tuple[bool, int], ...]]
@@ -168,13 +170,13 @@ def _steps(model: Any, place: tuple[tuple[bool, int], ...]) -> Iterator[_Step]:
         return
     classes = {name.rpartition(":")[2] for name in model._lineage}
     yield classes, place
-    for name in ("steps", "transformers", "transformer_list", "estimators"):
+    for name in ("steps", "transformers", "transformer_list"):
         if isinstance(parts := getattr(model, name, None), list | tuple):
             for index, part in enumerate(parts):
                 if isinstance(part, list | tuple) and len(part) > 1:
                     yield from _steps(part[1], (*place, (name == "steps", index)))
             return
-    for name in ("best_estimator_", "estimator", "regressor"):
+    for name in ("best_estimator_", "estimator", "regressor") if classes & _WRAPPERS else ():
         if (inner := getattr(model, name, None)) is not None:
             yield from _steps(inner, (*place, (False, 0)))
             return
