@@ -99,7 +99,7 @@ class ChartVerbs(PlotSubject):
             lengths = self._numbers(heights).ravel()
         else:
             keys, lengths = self._categories(heights)
-        namings = [keys]
+        namings: list[list[Any]] = [keys]
         if all(isinstance(key, tuple) and len(key) == 2 for key in keys):
             namings += [[key[level] for key in keys] for level in (0, 1)]
         namings += [names for naming in namings for names in date_names(naming)]

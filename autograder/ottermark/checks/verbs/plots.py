@@ -231,7 +231,7 @@ class PlotVerbs(PlotSubject):
             columns.append(self._numbers(places).ravel())
             categories.append(names)
         points = self._pairs(*columns)
-        return points, np.isfinite(columns).all(axis=0), categories
+        return points, np.isfinite(columns[0]) & np.isfinite(columns[1]), categories
 
     def _for_each_point(self, data: Any, known: Array) -> list[Any]:
         items = as_items(translated(self._expected(data)))

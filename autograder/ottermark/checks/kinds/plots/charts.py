@@ -51,7 +51,7 @@ def shows_slices(panel: Panel, amounts: Array, names: Sequence[Any] | None) -> b
         if len(labels) != len(drawn):
             continue
         left = [(share, label) for share, label in zip(drawn, labels, strict=True) if share > 0]
-        for place in np.flatnonzero(amounts > 0):
+        for place in np.flatnonzero(amounts > 0).tolist():
             fits = [
                 each
                 for each in left

@@ -84,7 +84,7 @@ def colours_of(artist: Any) -> Array:
     found: list[Array] = [(each[:, :3] * 255).round() @ [65536, 256, 1] for each in shown]
     if len(found) > 1 and (found[0] == _WHITE).all():
         # A white face with a red rim differs from a red face, and from a blue rim.
-        return found[1] + _WHITE + 1
+        return np.asarray(found[1] + _WHITE + 1)
     return found[0] if found else np.zeros(0)
 
 

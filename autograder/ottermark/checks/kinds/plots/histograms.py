@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def _scalings(data: Array, edges: Array, heights: Array, whole: Array) -> Iterat
     for counts in _possible_counts(data, edges):
         if counts.sum() < 0.9 * data.size:
             continue
-        scalings = [("counts", np.ones(1)), ("shares", widths)]
+        scalings: list[tuple[str, Any]] = [("counts", np.ones(1)), ("shares", widths)]
         for name, unit in (("density", widths), ("shares", 1), ("shares", 0.01)):
             totals = [counts.sum(), data.size]
             # Groups may be scaled together, so that it is all their bars that add up to 1.

@@ -63,12 +63,11 @@ def _is_among(mark: Array, points: Array, reach: Array) -> bool:
 def shows_points(panel: Panel, points: Array, rel: Array) -> bool:
     reach = reach_of(points, rel)
     marks = [mark for mark in _point_sets(panel) if _is_among(mark, points, reach)]
-    for dots in panel.dots():
+    for dots in () if marks else panel.dots():
         # One call may draw several groups, each in its own colour.
         if 1 < len(colours := np.unique(dots[2])) <= MOST_GROUPS:
             groups = (dots[:2, dots[2] == colour] for colour in colours)
-            if not _is_among(dots[:2], points, reach):
-                marks += [group for group in groups if _is_among(group, points, reach)]
+            marks += [group for group in groups if _is_among(group, points, reach)]
     if not marks or sum(mark.shape[1] for mark in marks) < np.unique(points, axis=1).shape[1]:
         return False
     drawn, points = np.hstack(marks), points.copy()
