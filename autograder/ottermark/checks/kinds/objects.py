@@ -4,6 +4,7 @@ import builtins
 from typing import Any
 
 from ..verdicts import CheckFault
+from .instances import Instance, opened
 from .kind import Comparison, Decoder, Encoder, Kind, Malformed, Style
 from .remote import Remote
 
@@ -28,9 +29,16 @@ class Objects(Kind):
 
     def difference(self, value: Any, expected: Any, compare: Comparison) -> str | None:
         if isinstance(expected, Remote):
+            if not isinstance(data := opened(expected), Remote):
+                return compare(value, data)
+            if "sklearn.base:BaseEstimator" in expected._lineage and hasattr(expected, "coef_"):
+                # These are all that a fitted linear model has learnt.
+                learnt = {name: getattr(expected, name) for name in ("coef_", "intercept_")}
+                return compare(value, Instance(expected._kind, learnt))
             raise CheckFault(
                 f"The expected value is {compare.show(expected)}, which cannot be compared as "
-                "data. Compare its attributes, or what it returns: expect(answer.x).close_to(...)."
+                "data. Compare its attributes, or what it returns: expect(answer.x).close_to(...). "
+                "Judge a model with predicts."
             )
         return super().difference(value, expected, compare)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .dates import as_start, is_span
+from .instances import fields_like, fields_of, opened
 from .remote import Remote
 from .values import as_items, as_moment, is_missing, is_series, is_table
 
@@ -25,6 +26,7 @@ def is_labelled(value: Any) -> bool:
         _has_rows(value)
         and (
             None not in value.index.names
+            or list(value.index.names).count(None) > 1
             or value.index.dtype.kind == "M"
             or is_span(value.index[0])
         )
@@ -58,7 +60,29 @@ def by_label(*labelled: Iterable[tuple[Any, Any]]) -> list[dict[Any, Any]]:
     runs = list(map(list, labelled))
     firsts = [run[0][0] for run in runs if run]
     as_text = any(_names_a_span(one, other) for one in firsts for other in firsts)
-    return [{_label(label, as_text): item for label, item in run} for run in runs]
+    found = [{_label(label, as_text): item for label, item in run} for run in runs]
+    return [_by_first_days(each, found, firsts) for each in found]
+
+
+def _by_first_days(
+    items: dict[Any, Any], runs: list[dict[Any, Any]], firsts: list[Any]
+) -> dict[Any, Any]:
+    """``resample`` names a period by its last day, where another run may have its first."""
+    if len(items) < 2 or not all(isinstance(label, datetime.datetime) for label in items):
+        return items
+    if all(run.keys() == items.keys() for run in runs):
+        return items
+    import pandas as pd
+
+    unit = next((first.freq for first in firsts if hasattr(first, "ordinal")), "M")
+    try:
+        days = pd.DatetimeIndex(list(items))
+        periods = days.to_period(unit)
+        are_last = (periods.end_time.normalize() == days).all()
+    except (ValueError, TypeError):  # They are of several time zones, or out of range.
+        return items
+    starts = dict(zip(periods.start_time, items.values(), strict=True))
+    return starts if are_last and any(run.keys() == starts.keys() for run in runs) else items
 
 
 def with_columns(table: Any, columns: list[Any]) -> Any:
@@ -97,6 +121,8 @@ def without_spare_level(table: Any, other: Any) -> Any:
 
 
 def _with_index_like(value: Any, expected: Any) -> Any:
+    if is_series(value) and is_table(expected) and list(expected.columns) == [value.name]:
+        value = value.to_frame()
     if is_series(value) and is_table(expected) and is_labelled(value):
         others = [name for name in expected.columns if name not in value.index.names]
         value = value.to_frame(others[0]) if len(others) == 1 else value
@@ -129,7 +155,19 @@ def in_order_of(value: Any, expected: Any) -> Any:
     wanted = as_items(expected)
     if items is None or wanted is None or len(items) != len(wanted):
         return value
-    return [items[place] for place in _places(items, wanted)]
+    keys = (_by_fields(each, opened(wanted[0])) for each in (items, wanted)) if wanted else ([], [])
+    return [items[place] for place in _places(*keys)]
+
+
+def _by_fields(items: list[Any], model: Any) -> list[Any]:
+    """Each item as the values of the model's fields, if it has them, so that all sort alike."""
+    if not (names := fields_of(model)):
+        return items
+    found = (fields_like(item, model) for item in items)
+    return [
+        list(fields.values()) if len(fields) == len(names) else item
+        for item, fields in zip(items, found, strict=True)
+    ]
 
 
 def sort_key(item: Any) -> tuple[Any, ...]:

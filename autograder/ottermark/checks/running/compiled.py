@@ -1,5 +1,6 @@
 """Compiles a check once, and runs it for one student after another."""
 
+import ast
 import linecache
 import random
 import re
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..kinds import show, standard_form
+from ..kinds.remote import type_of
 from ..verbs import Expectation
 from ..verbs.carrying import is_degenerate
 from ..verbs.mistakes import Partly
@@ -22,10 +24,12 @@ from ..wire.end import describe_error
 from ..wire.isolation import SeparateRandomness, silence
 from ..wire.link import Ask, Link, LocalLink, as_data
 from .names import PREAMBLE_FILE, JudgeNames
-from .rewriting import FIXED, OPTIONAL, SEEDED, SUBJECT, Rewritten
+from .rewriting import FIXED, OPTIONAL, SEEDED, SUBJECT, TYPE, Rewritten
+from .source import is_gate
 
 # A check that draws random numbers without a seed must draw the same ones for every student.
 _SEED = 1763
+_GATE_IS_SHUT = " An answer that breaks this rule earns no marks for the question."
 # Python shows an object with its place in memory, which differs from one run to the next.
 _ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}(?=>)")
 
@@ -44,7 +48,10 @@ class CompiledCheck:
         self._file = f"<check {hash(source) & 0xFFFFFF:06x}>"
         linecache.cache[self._file] = (len(source), None, source.splitlines(True), self._file)
         self._parts = Rewritten(source, names.namespace, names.helpers, hidden)
-        self._code = compile(self._parts.tree, self._file, "exec")
+        # An answer that is blank must not hide a broken rule further down the cell.
+        self.is_gate, body = is_gate(source), self._parts.tree.body
+        pieces = [[statement] for statement in body] if self.is_gate else [body]
+        self._codes = [compile(ast.Module(piece, []), self._file, "exec") for piece in pieces]
         self.student_names = frozenset(self._parts.variables.values())
 
     def run(self, ask: Ask, *, rehearsal: bool = False) -> Verdict:
@@ -77,12 +84,14 @@ class CompiledCheck:
 
     def _fetch(self, link: Link) -> dict[str, Any]:
         variables = self._parts.variables
+        if self._parts.sees_types:
+            link.keep_types()
         return dict(zip(variables, link.names(list(variables.values())), strict=True))
 
     def _run(self, link: Link, values: dict[str, Any], rehearsal: bool) -> Verdict:
         parts = self._parts
         # A check that asks about types must see them as the student left them.
-        forms = SolutionForms(self._forms, converts=not parts.names & {"isinstance", "type"})
+        forms = SolutionForms(self._forms, converts=not parts.asks_types)
         with np.errstate(all="ignore"), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             for name in (*parts.inputs, *parts.earlier):
@@ -93,7 +102,7 @@ class CompiledCheck:
     def _judge(
         self, link: Link, given: dict[str, Any], forms: SolutionForms, rehearsal: bool
     ) -> Verdict:
-        parts, tally = self._parts, Tally(rehearsal, forms)
+        parts, tally = self._parts, Tally(rehearsal, self._parts.sees_types, forms, link=link)
         labels = {name: parts.variables[name] for name in (*parts.inputs, *parts.earlier)}
         try:
             values = given | {name: forms.bring(labels[name], given[name]) for name in labels}
@@ -135,12 +144,22 @@ class CompiledCheck:
     def _execute(self, values: dict[str, Any], hooks: "_Hooks") -> None:
         namespace = self._names.fresh(self._parts.names) | values
         namespace |= {SUBJECT: hooks.subject, FIXED: hooks.fixed}
-        namespace |= {OPTIONAL: hooks.optional, SEEDED: hooks.seeded}
+        namespace |= {OPTIONAL: hooks.optional, SEEDED: hooks.seeded, TYPE: type_of}
         random.seed(_SEED)
         np.random.seed(_SEED)
         token = current_tally.set(hooks.tally)
+        unjudged = []
         try:
-            exec(self._code, namespace)
+            for code in self._codes:
+                try:
+                    exec(code, namespace)
+                except CheckFailed as failure:
+                    if failure.outcome == "wrong":
+                        failure.message += _GATE_IS_SHUT * self.is_gate
+                        raise
+                    unjudged.append(failure)
+            if unjudged:
+                raise unjudged[0]
         finally:
             current_tally.reset(token)
 
@@ -166,6 +185,7 @@ class _Hooks:
         self, label: str, evaluate: Callable[[], Any], names: tuple[str, ...]
     ) -> Expectation:
         read = {self._labels[name]: self._given[name] for name in names}
+        self.tally.names = tuple(read)
         if label in read:
             value = read[label]
             is_live = self._link.has_live_containers

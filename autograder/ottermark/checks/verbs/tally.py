@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..verdicts import CheckFailed
+from ..wire.link import Link
 from .solution_forms import SolutionForms
 
 
@@ -14,6 +15,8 @@ class Tally:
     """In a ``rehearsal`` the answers are the solution's, and a check also tests its own parts."""
 
     rehearsal: bool = False
+    # Whether the student's values have arrived with their own types and dtypes.
+    sees_types: bool = False
     forms: SolutionForms = field(default_factory=SolutionForms)
     # The student's values that the author's side of the check computes with, by name.
     inputs: Mapping[str, Any] = field(default_factory=dict)
@@ -30,6 +33,9 @@ class Tally:
     # The answer that was judged last, and what messages call the one that a helper is given.
     subject: Any = ...
     label: str = "answer"
+    # The way to the student's code, and the names of theirs that the last `expect` was given.
+    link: Link | None = None
+    names: tuple[str, ...] = ()
     # What to tell the author if the check ends without having compared anything.
     unheard: str = "Add a method such as close_to."
 
