@@ -15,7 +15,19 @@ from traitlets.config import Config
 
 import masters
 import test_docs
-from checks import test_kinds, test_objects, test_plots, test_subjects, test_tables
+from checks import (
+    test_algebra,
+    test_charts,
+    test_exactness,
+    test_kinds,
+    test_models,
+    test_objects,
+    test_plots,
+    test_rules,
+    test_sql,
+    test_subjects,
+    test_tables,
+)
 from judging import IMPORTS, ferry
 from ottermark.building.freezing import freeze
 from ottermark.checks.running import in_otter
@@ -103,6 +115,9 @@ def tables_of_examples():
             for answer in (*right, *wrong)
         ]
 
+    def last_of(ways):
+        return {check: (right[-1:], wrong[-1:]) for check, (right, wrong) in ways.items()}
+
     subjects = test_subjects.PROGRAMS | test_subjects.ALGEBRA
     drawn = "fig = plt.Figure(); ax = fig.subplots()\n{}"
     return {
@@ -111,6 +126,19 @@ def tables_of_examples():
             answers(subjects) + answers(test_subjects.PLOTS, code=drawn),
         ),
         "objects": (test_objects.PREAMBLE, answers(test_objects.OBJECTS)),
+        "exactness": (test_exactness.DATA, answers(test_exactness.WAYS)),
+        # Seaborn is slow to draw, so one right and one wrong chart stand for the rest.
+        "charts": (
+            test_charts.DATA,
+            answers(
+                last_of(test_charts.WAYS),
+                "expect(fig).{}",
+                drawn,
+            ),
+        ),
+        "models": (test_models.DATA, answers(last_of(test_models.WAYS))),
+        "sql": (test_sql.DATA, answers(test_sql.WAYS)),
+        "algebra": (test_algebra.DATA, answers(last_of(test_algebra.WAYS))[::3]),
         "tables": (test_tables.DATA, answers(test_tables.WAYS, "expect(a).{}", "a = {}")),
         "kinds": (test_kinds.DATA, answers(test_kinds.WAYS, "expect(a).{}", "a = {}")),
         "plots": (
@@ -134,6 +162,15 @@ def test_the_examples_in_the_tests(places, table):
         namespace.update(fresh)
         outcomes.add(places.agreed(check, IMPORTS + preamble, is_solution=False)[0])
     assert {"passed", "wrong"} <= outcomes and "fault" not in outcomes
+
+
+def test_the_rules_on_code(places):
+    """These read the notebook's history, so their answers are run as its cells."""
+    assert places.run(IGNORED + IMPORTS).success and places.run(test_rules.DATA).success
+    for check, (right, wrong) in test_rules.WAYS.items():
+        for code, outcome in [(right[-1], "passed"), (wrong[0], "wrong")]:
+            assert all(places.run(cell).success for cell in code.split("#--"))
+            assert places.agreed(check, IMPORTS, is_solution=False)[0] == outcome, code
 
 
 def test_the_examples_in_the_docs(places):

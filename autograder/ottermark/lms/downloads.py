@@ -45,9 +45,9 @@ def _from_folder(path: Path, manifest: Manifest) -> Download:
 
 
 def _output_folders(files: Sequence[SentFile]) -> tuple[str, ...]:
-    """Results may lie among the submissions. A folder with a notebook in it is a student's."""
+    """Results may lie among the submissions. A folder with work in it is a student's."""
     signed = {f.name.removesuffix(f.base_name) for f in files if f.base_name in _OUTPUT_SIGNS}
-    notebooks = [file.name for file in files if file.suffix == ".ipynb"]
+    notebooks = [f.name for f in files if f.suffix == ".ipynb" and f.base_name != "feedback.ipynb"]
     return tuple(
         folder
         for folder in signed

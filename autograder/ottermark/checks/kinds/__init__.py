@@ -13,6 +13,7 @@ from .whole_numbers import is_nested_alike
 
 # A value is of the first kind that recognises it. The last recognises everything.
 _MODULES = (
+    "symbolic",
     "numbers",
     "scalars",
     "dates",
@@ -24,6 +25,8 @@ _MODULES = (
     "sparse",
     "patterns",
     "arrays",
+    "instances",
+    "exact_types",
     "objects",
 )
 KINDS: tuple[Kind, ...] = tuple(import_module(f".{name}", __name__).KIND for name in _MODULES)

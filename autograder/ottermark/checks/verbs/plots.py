@@ -1,4 +1,4 @@
-"""The verbs that judge a plot by the data and labels in it."""
+"""The verbs that judge a plot by the points, curves and distributions in it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,51 +9,88 @@ import numpy as np
 from ..kinds import show, translated
 from ..kinds.plots import points as plotted_points
 from ..kinds.plots.curves import Curve, shows_surface
-from ..kinds.plots.panels import Panel, Plot
-from ..kinds.values import Array, as_items, as_numbers, is_series
+from ..kinds.plots.dates import as_days, other_ends
+from ..kinds.plots.details import MOST_STYLED
+from ..kinds.plots.histograms import histograms
+from ..kinds.plots.looks import colour_complaint, has_sizes
+from ..kinds.plots.panels import Panel, alone_and_merged, spelling
+from ..kinds.values import Array, as_items, is_instance, is_missing
 from ..kinds.wording import count
-from ..verdicts import NOTHING_DRAWN, CheckFailed, CheckFault
+from ..verdicts import CheckFailed, CheckFault
 from .carrying import Carried, is_degenerate
-from .subject import Subject, verb
+from .plot_subject import PlotSubject
+from .subject import verb
+
+# In days. It allows for a time zone, and tells one day from the next.
+_NEAR_DATE = 0.6
 
 
-class PlotVerbs(Subject):
-    @verb
-    def plot(self) -> Self:
-        """A figure, axes or artist with something drawn on it."""
-        self._panels()
-        self._confirm("is a plot.")
-        return self
-
-    @verb
-    def labelled(self, legend: bool = False, axes: str = "xy") -> Self:
-        """Labels on the named axes of every panel and, if asked for, a legend."""
-        panels = self._panels(or_labelled=True)
-        for axis in axes:
-            if not all(getattr(panel, f"{axis}label") for panel in panels):
-                raise CheckFailed(f"`{self._label}` needs a label on its {axis} axis.")
-        if legend and not any(panel.legend for panel in panels):
-            raise CheckFailed(f"`{self._label}` needs a legend that names what is drawn.")
-        self._confirm("is labelled.")
-        return self
-
+class PlotVerbs(PlotSubject):
     @verb
     def shows_points(
-        self, x: Any, y: Any, yerr: Any = None, rel: float = plotted_points.NEAR
+        self,
+        x: Any,
+        y: Any,
+        yerr: Any = None,
+        rel: float = plotted_points.NEAR,
+        coloured_by: Any = None,
+        sized_by: Any = None,
+        split_by: Any = None,
     ) -> Self:
-        """These points, in any order, with these error bars if ``yerr`` is given."""
-        panels, points = self._panels(), self._pairs(x, y)
+        """These points, in any order, with any error bars, colours, sizes and panels asked for."""
+        points, known, categories = self._coordinates(x, y)
         what = "the point asked for" if points.shape[1] == 1 else f"the {points.shape[1]} points"
-        showing = [panel for panel in panels if plotted_points.shows_points(panel, points, rel)]
-        if not showing:
-            if any(plotted_points.shows_points(panel, points[::-1], rel) for panel in panels):
+
+        shares, readings = np.full(2, rel), [points]
+        for axis, data in enumerate((x, y)):
+            if (days := as_days(translated(self._expected(data)), is_local=True)) is not None:
+                if axis == 0 and (days[known] != points[0]).any():
+                    readings.append(np.array([days[known], points[1]]))
+                shares[axis] = min(rel, _NEAR_DATE / plotted_points.span(points[axis]))
+                if axis == 0 and (others := other_ends(points[0])) is not None:
+                    readings.append(np.array([others, points[1]]))
+
+        def showing(points: Array, way: int = 1) -> list[Panel]:
+            panels = self._panels()
+            for axis, names in enumerate(categories[::way]):
+                if names:
+                    panels = [plotted_points.at_categories(each, axis, names) for each in panels]
+            return [
+                panel
+                for panel in alone_and_merged(panels)
+                if plotted_points.shows_points(panel, points[::way], shares[::way])
+            ]
+
+        for points in readings:
+            if panels := showing(points):
+                break
+        else:
+            points = readings[0]
+            if showing(points, -1):
                 swapped = "The x and y axes are swapped."
                 raise CheckFailed(f"`{self._label}` shows {what}. {swapped}", mistake=swapped)
             raise self._lacks(what, detail=f"Expected x {show(points[0])}, y {show(points[1])}.")
         if yerr is not None:
-            errors = np.broadcast_to(self._numbers(yerr), points.shape)
-            if not any(plotted_points.shows_error_bars(panel, points, errors) for panel in showing):
+            errors = np.broadcast_to(self._numbers(yerr), (2, len(known)))[:, known]
+            if not any(plotted_points.shows_error_bars(panel, points, errors) for panel in panels):
                 raise self._lacks("error bars of the right size")
+        if coloured_by is not None:
+            groups = self._for_each_point(coloured_by, known)
+            complaints = [colour_complaint(panel, points, groups, shares) for panel in panels]
+            if None not in complaints:
+                raise self._lacks("the points in the colours asked for", complaints[-1] or "")
+        if split_by is not None:
+            names = np.array(list(map(spelling, self._for_each_point(split_by, known))))
+            parts = [points[:, names == name] for name in set(names) - {"nan", "none"}]
+            if not all(
+                any(_shows_only(panel, part, points, shares) for panel in showing(part))
+                for part in parts
+            ):
+                raise self._lacks("each group on a panel of its own")
+        if sized_by is not None:
+            amounts = self._numbers(self._for_each_point(sized_by, known))
+            if not any(has_sizes(panel, points, amounts, shares) for panel in panels):
+                raise self._lacks("the points in the sizes asked for")
         self._confirm(f"shows {what}.")
         return self
 
@@ -104,20 +141,6 @@ class PlotVerbs(Subject):
         return self
 
     @verb
-    def shows_bars(self, heights: Any) -> Self:
-        """A bar for each category of a Series or dictionary, upright or lying, in any order."""
-        panels, heights = self._panels(), translated(self._expected(heights))
-        if not (is_series(heights) or isinstance(heights, dict)):
-            raise self._unplottable()
-        names = [str(name) for name, _ in heights.items()]
-        lengths = np.nan_to_num(self._numbers([height for _, height in heights.items()]))
-        if not any(plotted_points.shows_bars(panel, names, lengths) for panel in panels):
-            what = "one bar of the right size for each category, with its name"
-            raise self._lacks(what, detail=f"Expected {show(heights)}.")
-        self._confirm("shows the bars.")
-        return self
-
-    @verb
     def shows_values(self, values: Any, up_to_sign: bool = False, axes: str = "xy") -> Self:
         """A strip or rug of these values, along one of the named axes, with any jitter."""
         panels, numbers = self._panels(), self._sample(values)
@@ -142,7 +165,7 @@ class PlotVerbs(Subject):
     ) -> Self:
         """A histogram of the data. ``bins`` is (fewest, most); ``density=None`` allows either."""
         panels, numbers = self._panels(), self._sample(data)
-        found = {each for panel in panels for each in plotted_points.histograms(panel, numbers)}
+        found = {each for panel in alone_and_merged(panels) for each in histograms(panel, numbers)}
         if not found:
             raise self._lacks("a histogram of the data")
         scaling = "density" if density else "counts"
@@ -180,33 +203,6 @@ class PlotVerbs(Subject):
         )
         return self
 
-    def _panels(self, or_labelled: bool = False) -> list[Panel]:
-        """The panels that have something on them, also from a pair such as (figure, axes)."""
-        plots = [item for item in as_items(self._value) or [self._value] if isinstance(item, Plot)]
-        if not plots:
-            raise self._failure("It should be a Matplotlib figure or axes.")
-        every = [panel for plot in plots for panel in plot.panels]
-        panels = [panel for panel in every if panel.marks]
-        if or_labelled and not panels:
-            panels = [panel for panel in every if panel.xlabel or panel.ylabel]
-        if not panels:
-            raise CheckFailed(
-                f"`{self._label}` {NOTHING_DRAWN} If you see a plot, it is on another "
-                "figure: remove any further `plt.figure()` or `plt.subplots()`.",
-                "blank",
-            )
-        return panels
-
-    def _lacks(self, what: str, advice: str = "", detail: str = "") -> CheckFailed:
-        return CheckFailed(f"`{self._label}` does not show {what}. {advice}".strip(), detail=detail)
-
-    def _numbers(self, data: Any) -> Array:
-        """Data that the plot should show. They may be the student's own earlier answer."""
-        numbers = as_numbers(self._expected(data))
-        if numbers is None or np.iscomplexobj(numbers) or not np.isfinite(numbers).any():
-            raise self._unplottable()
-        return numbers
-
     def _sample(self, data: Any) -> Array:
         numbers = self._numbers(data).ravel()
         self._require_substance(numbers)
@@ -220,5 +216,36 @@ class PlotVerbs(Subject):
         self._require_substance(pairs if len(columns[0]) == 1 else columns[1])
         return pairs[:, np.isfinite(pairs).all(axis=0)]
 
-    def _unplottable(self) -> CheckFailed:
-        return CheckFailed(f"The data that `{self._label}` should show are not numbers to plot.")
+    def _coordinates(self, x: Any, y: Any) -> tuple[Array, Array, list[list[str]]]:
+        """The points, which of those given are not missing, and each axis's categories, if any."""
+        columns, categories = [], []
+        for data in (x, y):
+            items = as_items(translated(self._expected(data))) or []
+            is_text = any(
+                isinstance(item, str | bool) or _is_interval(item) for item in items[:100]
+            )
+            spelt = (spelling(item) for item in items if is_text and not is_missing(item))
+            names = list(dict.fromkeys(spelt))
+            numbers = {name: float(number) for number, name in enumerate(names)}
+            places = [numbers.get(spelling(item), np.nan) for item in items] if names else data
+            columns.append(self._numbers(places).ravel())
+            categories.append(names)
+        points = self._pairs(*columns)
+        return points, np.isfinite(columns[0]) & np.isfinite(columns[1]), categories
+
+    def _for_each_point(self, data: Any, known: Array) -> list[Any]:
+        items = as_items(translated(self._expected(data)))
+        if items is None or len(items) != len(known):
+            raise self._unplottable()
+        if len(items) > MOST_STYLED:
+            raise CheckFault(f"Colours and sizes can be checked for up to {MOST_STYLED:,} points.")
+        return [item for item, is_known in zip(items, known, strict=True) if is_known]
+
+
+def _shows_only(panel: Panel, part: Array, points: Array, shares: Array) -> bool:
+    """Whether a panel that shows a part of the points does not show them all."""
+    return part.shape == points.shape or not plotted_points.shows_points(panel, points, shares)
+
+
+def _is_interval(item: Any) -> bool:
+    return is_instance(item, "pandas", "Interval")
