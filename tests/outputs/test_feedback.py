@@ -15,6 +15,7 @@ from masters import PREAMBLE, build_course, config, edited, markdown, question
 from ottermark.gradebook import Gradebook
 from ottermark.outputs.folder import refresh
 from ottermark.outputs.markup import render_markdown
+from ottermark.outputs.reasons import Reason, reasons
 from ottermark.records.result import Doubt
 
 
@@ -90,6 +91,13 @@ def test_the_page_follows_the_handout_and_gives_one_reason_for_each_loss(graded)
     assert text.count("p is 25") == text.count("That is text") == 1
     assert PIXEL in page
     assert not re.search(r"SECRET|0\.49085|7\.125|expect\(|replace the|Run the cell", page)
+
+
+def test_a_broken_rule_is_the_one_reason_for_all_the_points():
+    lost = judged("mean", "wrong", message="`mean` is 3.")
+    rule = replace(lost.cases[0], name="rule", possible=0, message="`mean` uses a loop.")
+    both = replace(lost, cases=(*lost.cases, rule))
+    assert reasons(both, {"rule"}) == [Reason("`mean` uses a loop.", 2)]
 
 
 def test_the_notebook_is_the_students_own_with_a_note_after_each_question(graded):

@@ -31,10 +31,11 @@ class Feedback(NamedTuple):
     def of(cls, manifest: Manifest, grade: Grade, work: Mapping[str, QuestionWork]) -> "Feedback":
         autograded = {each.name: each for each in grade.questions}
         written = {each.name: each for each in grade.written}
+        gates = {case.name for each in manifest.questions for case in each.cases if case.gate}
         entries = []
         for name, title in manifest.titles.items():
             if question := autograded.get(name):
-                why = tuple(reasons(question.result)) if question.result else ()
+                why = tuple(reasons(question.result, gates)) if question.result else ()
                 entries.append(Entry(title, work.get(name), autograded=question, reasons=why))
             if answer := written.get(name):
                 entries.append(Entry(title, work.get(name), written=answer))

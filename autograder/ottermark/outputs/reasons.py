@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ottermark.checks.verdicts import NOTHING_DRAWN
@@ -21,8 +22,11 @@ class Reason(NamedTuple):
     code: str = ""
 
 
-def reasons(result: QuestionResult) -> list[Reason]:
-    """Their points add up to what the question lost."""
+def reasons(result: QuestionResult, gates: Collection[str]) -> list[Reason]:
+    """Their points add up to what the question lost. Breaking one of the ``gates`` costs all."""
+    for case in result.cases:
+        if case.name in gates and case.outcome == "wrong" and result.score is not None:
+            return [Reason(case.message, result.possible)]
     failed = [case for case in result.cases if case.outcome != "passed"]
     counted = [case for case in failed if case.possible] or failed
     blank = [case for case in counted if case.outcome == "blank"]
