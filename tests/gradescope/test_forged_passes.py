@@ -125,6 +125,8 @@ HONEST = {
     "random": ("import random\nf = random.random", "f() != f()"),
     "counted": ("calls = []\nf = lambda: calls.append(1) or len(calls)", "f() == 1 and f() == 2"),
     "nan": ("x = [math.nan]", "x == [math.nan] and math.nan in x"),
+    "nan_by_itself": ("x = math.nan", "[x] == [math.nan]"),
+    "array_in_a_list": ("y = np.arange(3)\nx = [0, y]", "x == [0, y] and [y] == [x[1]]"),
     "identity": ("x = y = [1]", "x is y"),
     "set_order": ("x = {8, 0, 16, 1}\nx.remove(8)\ny = list(x)", "list(x) == y"),
     "transposed": ("x = np.arange(6.0).reshape(2, 3).T", "bool(np.sum(x) == 15)"),

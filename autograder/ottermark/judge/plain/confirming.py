@@ -81,8 +81,12 @@ def _works_out(claim: Claim, seen: Seen) -> bool:
     """Whether the claim's deciding part gives here what it gave in the worker."""
     values: dict[int, deque[Any]] = defaultdict(deque)
     try:
-        for site, value in seen.values:
-            values[site].append(exact.decode(value))
+        # Equal arrays become one object, since a list may have known them by their identity.
+        arrays: dict[str, Any] = {}
+        for site, form in seen.values:
+            value = exact.decode(form)
+            is_array = isinstance(value, np.ndarray)
+            values[site].append(arrays.setdefault(str(form), value) if is_array else value)
         imported = {name: vars(MODULES[m])[name] for name, m in seen.imported.items()}
         names = _PYTHONS | imported | {TAKE: lambda site: values[site].popleft()}
         with warnings.catch_warnings(action="ignore"):

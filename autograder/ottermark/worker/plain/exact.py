@@ -34,8 +34,8 @@ def encode(value: Any) -> Any:
             return value
         if kind is int and value.bit_length() <= _MOST_BITS:
             return value
-        # Inside a list, a NaN equals itself and not its copy.
-        if kind is float and not (depth and math.isnan(value)):
+        # A list is compared by its items' identity first, which a NaN's or an array's copy lacks.
+        if kind is float and not math.isnan(value):
             return ["float", repr(value)]
         if kind is complex and value == value:
             return ["complex", repr(value)]
@@ -51,8 +51,8 @@ def encode(value: Any) -> Any:
                 return [kind.__name__, parts]
         is_scalar = isinstance(value, np.generic) and kind is value.dtype.type
         # Sums over an array that is laid out otherwise may round differently.
-        is_array = kind is np.ndarray and value.flags.c_contiguous
-        if (is_array or (is_scalar and not (depth and value != value))) and (
+        is_array = kind is np.ndarray and value.flags.c_contiguous and not depth
+        if (is_array or (is_scalar and value == value)) and (
             value.dtype.kind in _ARRAY_KINDS and value.dtype.itemsize
         ):
             data = base64.b64encode(value.tobytes()).decode()
