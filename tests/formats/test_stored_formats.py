@@ -50,8 +50,9 @@ def dump(folder):
         return [database.execute("PRAGMA user_version").fetchone(), *database.iterdump()]
 
 
-def test_a_bundle_of_format_1_grades(tmp_path):
-    bundle = shutil.make_archive(tmp_path / "autograder", "zip", FORMAT_1 / "bundle")
+@pytest.mark.parametrize("samples", [FORMAT_1, FORMAT_2], ids=["1", "2"])
+def test_a_bundle_grades(samples, tmp_path):
+    bundle = shutil.make_archive(tmp_path / "autograder", "zip", samples / "bundle")
     sent = write_notebook(
         tmp_path / "student-001.ipynb",
         "from statistics import mean, pstdev as spread",

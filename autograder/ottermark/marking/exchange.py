@@ -9,7 +9,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from ottermark.gradebook import Desk, Grade, digest
 from ottermark.marking.anonymity import handle_of, masked, submission_of
-from ottermark.outputs.markup import is_image, render_answer
+from ottermark.outputs.markup import is_image
 from ottermark.outputs.templating import environment
 from ottermark.records.manifest import Question, WrittenQuestion
 
@@ -123,6 +123,6 @@ def _templates() -> Environment:
         "handle_of": handle_of,
         "digest": digest,
     }
-    own.filters = own.filters | {"signed": _signed, "answer": render_answer}
+    own.filters = own.filters | {"signed": _signed}
     own.tests = own.tests | {"image": is_image}
     return own

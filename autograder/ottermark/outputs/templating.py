@@ -6,6 +6,8 @@ from functools import cache, lru_cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from ottermark.records.result import AnswerPart
+
 _QUOTED_CODE = re.compile(r"`([^`\n]+)`")
 
 
@@ -20,7 +22,7 @@ def environment() -> Environment:
         auto_reload=False,
     )
     shared.filters.update(points=points, counted=counted, message=_message, markdown=_markdown)
-    shared.filters["title_text"] = _title
+    shared.filters.update(title_text=_title, answer=_answer)
     return shared
 
 
@@ -45,6 +47,12 @@ def _title(title: str) -> Markup:
         return _message(title)
     # In a heading, "1." starts no list.
     return Markup(str(_markdown(f"# {title}")).strip().removeprefix("<h1>").removesuffix("</h1>"))
+
+
+def _answer(part: AnswerPart) -> Markup:
+    from ottermark.outputs.markup import render_answer
+
+    return render_answer(part)
 
 
 def _markdown(source: str, allow_html: bool = False) -> Markup:
