@@ -31,6 +31,42 @@ WAYS = {
         ],
         ["fig = sns.relplot(T[T.h == 'dry'], x='x', y='y')"],
     ),
+    "shows_points(T.x, T.y, joined=False)": (
+        [
+            "sns.regplot(T, x='x', y='y', ci=None, ax=ax)",
+            "ax.plot(T.x, T.y, marker='o', lw=0)",
+            "ax.plot(T.x, T.y, '.'); ax.plot([T.x[0], 20], [T.y[0], 1])",
+        ],
+        [EACH + "ax.plot(t.x, t.y, 'o-')", "ax.scatter(T.x, T.y); ax.plot(T.x, T.y)"],
+    ),
+    "shows_points([1, 2, 3], [5, 3, 4], joined=True)": (
+        [
+            "ax.plot([1, 2, 3], [5, 3, 4], 'o--')",
+            "ax.plot([5, 3, 4]); ax.set_xticks([0, 1, 2], ['1', '2', '3'])",
+        ],
+        ["ax.plot([1, 2, 3], [5, 3, 4], 'o')", "ax.bar([1, 2, 3], [5, 3, 4]); ax.axhline(4)"],
+    ),
+    "shows_bars(N, upright=True)": (["N.plot.bar(ax=ax)"], ["N.plot.barh(ax=ax)"]),
+    "shows_bars(N, upright=False)": (["sns.countplot(T, y='g', ax=ax)"], ["ax.bar(N.index, N)"]),
+    "shows_boxes(T.x, by=T.g, upright=True)": (
+        ["sns.boxplot(T, x='g', y='x', ax=ax)"],
+        ["sns.boxplot(T, y='g', x='x', ax=ax)"],
+    ),
+    "shows_boxes(T.x, upright=False)": (["sns.boxplot(x=T.x, ax=ax)"], ["ax.boxplot(T.x)"]),
+    "shows_heatmap(M, limits=(0, 20), colour_bar=True)": (
+        [
+            "sns.heatmap(M, vmin=0, vmax=20, center=9, ax=ax)",
+            "im = ax.imshow(M); fig.colorbar(im, cax=ax.inset_axes([1, 0, 0.1, 1])); "
+            "im.set_clim(0, 20)",
+            "ax.pcolormesh(M, norm=(n := plt.Normalize(0, 20))); "
+            "fig.colorbar(plt.cm.ScalarMappable(n), ax=ax)",
+        ],
+        [
+            "sns.heatmap(M, vmin=0, ax=ax)",
+            "ax.imshow(M, vmin=0, vmax=20)",
+            "ax.imshow(M, vmin=0, vmax=20); fig.colorbar(plt.cm.ScalarMappable(), ax=ax)",
+        ],
+    ),
     "shows_points(T.x[:40], T.y[:40])": (
         ["ax.scatter(T.x[:40], T.y[:40])"],
         ["ax.scatter(T.x, T.y)"],

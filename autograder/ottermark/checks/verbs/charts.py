@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..kinds import show, translated
-from ..kinds.plots.charts import box_names, is_called, shows_cells, shows_slices
+from ..kinds.plots.charts import box_names, heatmaps_of, is_called, shows_slices
 from ..kinds.plots.dates import date_names
 from ..kinds.plots.details import MOST_CELLS
 from ..kinds.plots.panels import Panel, alone_and_merged, spelling
@@ -90,7 +90,7 @@ class ChartVerbs(PlotSubject):
         return self
 
     @verb
-    def shows_bars(self, heights: Any) -> Self:
+    def shows_bars(self, heights: Any, upright: bool | None = None) -> Self:
         """A bar for each category or, given a table, a group of bars for each row or column."""
         panels, heights = alone_and_merged(self._panels()), translated(self._expected(heights))
         if is_table(heights):
@@ -103,13 +103,17 @@ class ChartVerbs(PlotSubject):
         if all(isinstance(key, tuple) and len(key) == 2 for key in keys):
             namings += [[key[level] for key in keys] for level in (0, 1)]
         namings += [names for naming in namings for names in date_names(naming)]
-        if not any(
-            shows_bars(panel, list(map(str, names)), np.nan_to_num(lengths))
+        showing = [
+            panel
             for panel in panels
             for names in namings
-        ):
+            if shows_bars(panel, list(map(str, names)), np.nan_to_num(lengths))
+        ]
+        if not showing:
             what = "one bar of the right size for each category, with its name"
             raise self._lacks(what, detail=f"Expected {show(heights)}.")
+        if upright is not None and all(each.details.has_lying_bars == upright for each in showing):
+            raise self._lacks(f"the bars {_direction(upright)}")
         for series in namings[1:3] if all(isinstance(key, tuple) for key in keys) else ():
             if not any(
                 has_true_legend(panel, series, np.nan_to_num(lengths)) for panel in self._panels()
@@ -133,7 +137,7 @@ class ChartVerbs(PlotSubject):
         return self
 
     @verb
-    def shows_boxes(self, values: Any, by: Any = None) -> Self:
+    def shows_boxes(self, values: Any, by: Any = None, upright: bool | None = None) -> Self:
         """A box plot of the values: one box, one for each column, or one for each group."""
         panels, groups = self._panels(), self._groups(values, by)
         for name, numbers in groups.items():
@@ -141,14 +145,16 @@ class ChartVerbs(PlotSubject):
             whose = "" if name is None else f" for {show(name)}"
             if not found:
                 raise self._lacks(f"a box with the right median and quartiles{whose}")
+            if upright is not None and not any(box_names(p, numbers, upright) for p in panels):
+                raise self._lacks(f"the box{whose} {_direction(upright)}")
             if len(groups) > 1 and not any(_names_box(*each, name, groups) for each in found):
                 raise self._lacks(f"the right name at the box{whose}")
         self._confirm("shows the box plot.")
         return self
 
     @verb
-    def shows_heatmap(self, cells: Any) -> Self:
-        """A heat map of a matrix or a table, in any colours."""
+    def shows_heatmap(self, cells: Any, limits: Any = None, colour_bar: bool = False) -> Self:
+        """A heat map of a matrix or a table, in any colours. ``limits`` are its scale's ends."""
         panels, table = self._panels(), translated(self._expected(cells))
         numbers = self._numbers(table)
         if numbers.ndim != 2:
@@ -156,10 +162,20 @@ class ChartVerbs(PlotSubject):
         if numbers.size > MOST_CELLS:
             raise CheckFault(f"A heat map can be checked for up to {MOST_CELLS:,} cells.")
         names = list(map(list, table.axes)) if is_table(table) else [[], []]
-        if not any(shows_cells(panel, numbers, names) for panel in panels):
-            is_swapped = any(shows_cells(panel, numbers.T, names[::-1]) for panel in panels)
+        found = [each for panel in panels for each in heatmaps_of(panel, numbers, names)]
+        if not found:
+            is_swapped = any(any(heatmaps_of(panel, numbers.T, names[::-1])) for panel in panels)
             advice = "Its rows and columns are swapped." if is_swapped else ""
             raise self._lacks("a heat map of the right values", advice)
+        for end, limit in enumerate(() if limits is None else limits):
+            if limit is not None:
+                wanted = self._numbers(limit).item()
+                found = [each for each in found if _is_end(each.limits, end, wanted)]
+            if not found:
+                what = f"The colour scale of `{self._label}` should"
+                raise CheckFailed(f"{what} {('start', 'end')[end]} at {show(limit)}.")
+        if colour_bar and not any(each.has_colour_bar for each in found):
+            raise CheckFailed(f"`{self._label}` needs a colour bar.")
         self._confirm("shows the heat map.")
         return self
 
@@ -204,7 +220,15 @@ def _names_box(panel: Panel, label: str | None, name: Any, groups: dict[Any, Arr
 
 
 def _ends_at(panel: Panel, axis: int, end: int, wanted: float) -> bool:
-    ends = np.append(panel.details.limits[axis], wanted)
+    ends = panel.details.limits[axis]
     if (panel.xscale, panel.yscale)[axis] == "log":
-        ends = np.log(ends)
-    return bool(abs(ends[end] - ends[2]) <= _NEAR_LIMIT * abs(ends[1] - ends[0]))
+        return _is_end(np.log(ends), end, np.log(wanted))
+    return _is_end(ends, end, wanted)
+
+
+def _is_end(ends: Array, end: int, wanted: float) -> bool:
+    return bool(abs(ends[end] - wanted) <= _NEAR_LIMIT * abs(ends[1] - ends[0]))
+
+
+def _direction(upright: bool) -> str:
+    return "drawn vertically" if upright else "drawn horizontally"

@@ -36,6 +36,7 @@ class PlotVerbs(PlotSubject):
         coloured_by: Any = None,
         sized_by: Any = None,
         split_by: Any = None,
+        joined: bool | None = None,
     ) -> Self:
         """These points, in any order, with any error bars, colours, sizes and panels asked for."""
         points, known, categories = self._coordinates(x, y)
@@ -70,6 +71,11 @@ class PlotVerbs(PlotSubject):
                 swapped = "The x and y axes are swapped."
                 raise CheckFailed(f"`{self._label}` shows {what}. {swapped}", mistake=swapped)
             raise self._lacks(what, detail=f"Expected x {show(points[0])}, y {show(points[1])}.")
+        if joined is not None:
+            joins = plotted_points.joins_all if joined else plotted_points.joins_any
+            panels = [panel for panel in panels if joins(panel, points, shares) == joined]
+            if not panels:
+                raise self._lacks(f"the points {'joined by' if joined else 'without'} a line")
         if yerr is not None:
             errors = np.broadcast_to(self._numbers(yerr), (2, len(known)))[:, known]
             if not any(plotted_points.shows_error_bars(panel, points, errors) for panel in panels):

@@ -10,7 +10,7 @@ from ..objects import Objects
 from ..remote import Remote
 from ..values import Array
 from .figures import axes_of, read_panels
-from .panels import MARK_ROWS, Details, Panel, Plot
+from .panels import MARK_ROWS, Details, Heatmap, Panel, Plot
 
 
 class Plots(Objects):
@@ -65,12 +65,17 @@ def _details(data: Any) -> Details:
                 lying,
                 tuple(map(_named_number, colours)),
                 tuple(_texts(slices)),
-                tuple(
-                    (_floats(cells), _texts(rows), _texts(columns))
-                    for cells, rows, columns in heatmaps
-                ),
+                tuple(map(_heatmap, heatmaps)),
             )
     raise Malformed("a panel without its details")
+
+
+def _heatmap(data: Any) -> Heatmap:
+    match data:
+        case [cells, rows, columns, ends, bool(has_bar)]:
+            names = _texts(rows), _texts(columns)
+            return Heatmap(_floats(cells), names, _floats(ends).reshape(2), has_bar)
+    raise Malformed("a heat map without its scale")
 
 
 def _looks(data: Any, marks: tuple[tuple[str, Array], ...]) -> dict[int, Array]:

@@ -1,20 +1,20 @@
 """Whether a panel shows a given box plot, pie chart or heat map."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from ..values import Array
-from .panels import Panel, spelling
+from .panels import Heatmap, Panel, spelling
 from .points import NEAR, span
 
 _QUARTILES = (25, 50, 75)
 
 
-def box_names(panel: Panel, values: Array) -> list[str | None]:
+def box_names(panel: Panel, values: Array, upright: bool | None = None) -> list[str | None]:
     """The name at each box that has the quartiles and the median of these values."""
     if not (segments := panel.drawn("segments")):
         return []
@@ -23,7 +23,8 @@ def box_names(panel: Panel, values: Array) -> list[str | None]:
         # On such an axis seaborn finds the quartiles of the logarithms.
         readings.append(np.exp(np.percentile(np.log(values), _QUARTILES)))
     reach, names = NEAR / 5 * span(values), []
-    for axis, (low, median, high) in product((0, 1), readings):
+    axes = (0, 1) if upright is None else (0 if upright else 1,)
+    for axis, (low, median, high) in product(axes, readings):
         # A box stands on this axis. Its whiskers start at the quartiles, and a stroke crosses it.
         place, start, other, end = np.hstack(segments)[[axis, 1 - axis, axis + 2, 3 - axis]]
         crosses = (place != other) & (start == end) & (np.abs(start - median) <= reach)
@@ -65,14 +66,15 @@ def shows_slices(panel: Panel, amounts: Array, names: Sequence[Any] | None) -> b
     return False
 
 
-def shows_cells(panel: Panel, cells: Array, names: Sequence[Sequence[Any]]) -> bool:
+def heatmaps_of(panel: Panel, cells: Array, names: Sequence[Sequence[Any]]) -> Iterator[Heatmap]:
     """Rows and columns are matched by name if the plot has all their names, or else by place."""
     known = np.isfinite(cells)
     is_symmetric = cells.shape[0] == cells.shape[1] and np.allclose(cells, cells.T, equal_nan=True)
-    for drawn, *labels in panel.details.heatmaps:
+    for heatmap in panel.details.heatmaps:
+        drawn = heatmap.cells
         if drawn.shape != cells.shape:
             continue
-        for axis, (shown, wanted) in enumerate(zip(labels, names, strict=True)):
+        for axis, (shown, wanted) in enumerate(zip(heatmap.names, names, strict=True)):
             shown, wanted = list(map(spelling, shown)), list(map(spelling, wanted))
             if sorted(shown) == sorted(set(wanted)) and len(shown) == drawn.shape[axis]:
                 drawn = drawn.take([shown.index(name) for name in wanted], axis)
@@ -82,5 +84,4 @@ def shows_cells(panel: Panel, cells: Array, names: Sequence[Sequence[Any]]) -> b
             drawn = np.where(np.isnan(drawn) & np.eye(len(cells), dtype=bool), cells, drawn)
         close = np.abs(drawn - cells) <= NEAR * span(cells[known]) + 1e-12
         if np.where(known, close, ~np.isfinite(drawn)).all():
-            return True
-    return False
+            yield heatmap

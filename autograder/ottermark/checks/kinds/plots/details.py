@@ -109,7 +109,16 @@ def _heatmaps(axes: Any) -> Iterator[list[Any]]:
             x = np.linspace(left, right, cells.shape[1] + 1)
             y = np.linspace(bottom, top, len(cells) + 1)[:: -1 if artist.origin == "upper" else 1]
         numbers: Array = np.ma.filled(np.ma.asarray(cells, float), np.nan)
-        yield [numbers, _names_between(axes.yaxis, y), _names_between(axes.xaxis, x)]
+        names = _names_between(axes.yaxis, y), _names_between(axes.xaxis, x)
+        yield [numbers, *names, np.array([artist.get_clim()], float), _has_colour_bar(artist)]
+
+
+def _has_colour_bar(artist: Any) -> bool:
+    """Its own bar, or one that was made for another artist with the same scale."""
+    bars = (each._colorbar for each in artist.axes.figure.axes if hasattr(each, "_colorbar"))
+    return artist.colorbar is not None or any(
+        bar.mappable.get_clim() == artist.get_clim() for bar in bars
+    )
 
 
 def _names_between(axis: Any, edges: Array) -> list[str]:

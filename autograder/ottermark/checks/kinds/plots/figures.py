@@ -182,7 +182,7 @@ def _line(line: Any, axes: Any) -> Iterator[Mark]:
     else:
         if str(line.get_marker()).strip().lower() not in ("", "none"):
             yield "points", (x, y)
-        if line.get_linestyle() != "None" and len(x) > 1:
+        if line.get_linestyle() != "None" and line.get_linewidth() > 0 and len(x) > 1:
             yield "line", (x, y)
             yield from _steps(x, y, line.get_drawstyle())
             if len(x) == 2:
@@ -268,4 +268,7 @@ def _at_tick_labels(axes: Any, marks: list[tuple[str, Array]]) -> Iterator[Mark]
     for kind, rows in marks:
         if kind in ("bars", "points", "line"):
             x = rows[:2].mean(axis=0) if kind == "bars" else rows[0]
-            yield "points", np.array([np.interp(x.round(), places, labels), rows[-1]])
+            moved = np.array([np.interp(x.round(), places, labels), rows[-1]])
+            yield "points", moved
+            if kind == "line" and np.isin(x, places).all():
+                yield "line", moved

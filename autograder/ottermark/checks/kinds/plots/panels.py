@@ -28,6 +28,16 @@ DOT_ROWS = ("x", "y", "colour", "size")
 
 
 @dataclass(frozen=True)
+class Heatmap:
+    cells: Array
+    # The names of its rows, and of its columns.
+    names: tuple[list[str], list[str]]
+    # The values at the two ends of its colour scale.
+    limits: Array
+    has_colour_bar: bool
+
+
+@dataclass(frozen=True)
 class Details:
     """What a panel has besides its marks and its labels."""
 
@@ -40,8 +50,7 @@ class Details:
     has_lying_bars: bool
     legend_colours: tuple[tuple[str, float], ...]
     slice_names: tuple[str, ...]
-    # Each heat map's cells, and the names of its rows and of its columns.
-    heatmaps: tuple[tuple[Array, list[str], list[str]], ...]
+    heatmaps: tuple[Heatmap, ...]
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,19 @@ def shows_points(panel: Panel, points: Array, rel: Array) -> bool:
     return bool(found_among(points, drawn, reach).all())
 
 
+def joins_all(panel: Panel, points: Array, rel: Array) -> bool:
+    """Whether the lines alone show the points."""
+    lines = tuple(mark for mark in panel.marks if mark[0] == "line")
+    return points.shape[1] == 1 or shows_points(replace(panel, marks=lines, looks={}), points, rel)
+
+
+def joins_any(panel: Panel, points: Array, rel: Array) -> bool:
+    """Whether a line runs from point to point. A fitted line has corners that are not points."""
+    lines = (line[:, np.isfinite(line).all(axis=0)] for line in panel.drawn("line"))
+    reach = reach_of(points, rel)
+    return any(line.shape[1] > 1 and found_among(line, points, reach).all() for line in lines)
+
+
 def shows_error_bars(panel: Panel, points: Array, errors: Array) -> bool:
     segments = panel.drawn("segments")
     if not segments:
