@@ -47,6 +47,10 @@ WAYS = {
     "close_to(X.to_pandas())": (["X", "X.T"], ["X.assign_coords(lon=[20, 10])"]),
     "close_to(X.to_dataset())": (["X.T.to_dataset()"], ["X.to_dataset(name='cold')"]),
     "number().close_to(2.5)": (["X.mean()"], ["X.max()"]),
+    "close_to(pd.Series({'x': 5, 'y': 2}))": (
+        ["[5, 2]", "pl.Series([5, 2])", "pd.Series({'y': 2, 'x': 5})"],
+        ["T.groupby('k').a.sum().reset_index(drop=True)", "pd.DataFrame({'a': [5, 2]})"],
+    ),
     "close_to(YEARS)": (
         ["pd.Series({2021: 7, 2020: 5})", "YEARS.reset_index(drop=True)", "xr.DataArray(YEARS)"],
         ["pd.Series({2018: 5, 2019: 7})", "pd.Series({2021: 5, 2020: 7})"],

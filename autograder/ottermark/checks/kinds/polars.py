@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from .kind import Decoder, Encoder, Kind, Malformed
+from .rows import has_text_labels
 from .values import is_instance
 
 
@@ -35,6 +36,8 @@ class Polars(Kind):
 
         if _is_frame(value):
             return pd.DataFrame({column.name: _contents(column) for column in value.get_columns()})
+        if has_text_labels(other):
+            return _contents(value)  # It has no labels to lose, so it is matched as an array is.
         return pd.Series(_contents(value), name=value.name)
 
 

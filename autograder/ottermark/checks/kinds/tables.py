@@ -61,6 +61,8 @@ class Tables(Kind):
         value = laid_out_like(value, expected)
         if is_table(expected):
             return _difference_in_tables(value, without_spare_level(expected, value), compare)
+        if is_series(value) and has_text_labels(expected):
+            return difference_in_mappings(value, expected, compare)
         if is_labelled(expected) and (
             as_items(value) is None or are_matched_by_label(value, expected)
         ):
