@@ -117,6 +117,14 @@ def test_a_query_can_only_read_and_only_for_so_long(query, cause, tmp_path, monk
     assert (list(tmp_path.iterdir()), file.read_bytes()) == ([file], before)
 
 
+def test_a_query_that_hoards_rows_is_stopped(monkeypatch):
+    monkeypatch.setattr(databases, "_LEAST_BYTES", 20 << 20)
+    numbers = "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 200000) "
+    query = numbers + "SELECT printf('%5000d', i) FROM n, city ORDER BY -i"
+    found = verdict("expect(q).selects_like(COUNTS, on=DBS)", f"q = {query!r}", DATA)
+    assert found.outcome == "error" and "too much memory" in found.message
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -23,6 +23,9 @@ _TIMES_THE_REFERENCE = 100
 # This stops a query whose steps are few but each very slow.
 _SECONDS = 20
 _LONGEST_VALUE = 100_000
+_LEAST_BYTES = 256 << 20
+_TIMES_THE_DATABASE = 10
+_SECONDS_BETWEEN_LOOKS = 0.005
 _READING = (
     sqlite3.SQLITE_SELECT,
     sqlite3.SQLITE_READ,
@@ -37,16 +40,39 @@ class QueryFailed(Exception):
     """The message follows the query's name."""
 
 
+class _Growth:
+    """How far this process's memory has grown. A quick query ends before the first look.
+
+    SQLite's own limit on its heap would bind every connection of the process, for good.
+    """
+
+    def __init__(self) -> None:
+        self._looked = time.process_time()
+        self._first = self._last = 0
+
+    def at(self, now: float) -> int:
+        if now - self._looked > _SECONDS_BETWEEN_LOOKS:
+            import psutil
+
+            self._looked, self._last = now, psutil.Process().memory_info().rss
+            self._first = self._first or self._last
+        return self._last - self._first
+
+
 class Database:
     def __init__(self, source: Any) -> None:
         try:
             self._connection = connection = _open(source)
             listed = connection.execute("SELECT lower(name) FROM sqlite_master")
             self._tables = {name for (name,) in listed}
+            sized = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            (self._bytes,) = connection.execute(sized).fetchone()
         except (sqlite3.Error, OSError) as error:
             raise CheckFault(f"A database in `on` cannot be opened: {error}") from None
         connection.text_factory = lambda raw: raw.decode(errors="replace")
         connection.execute("PRAGMA query_only = ON")
+        # Rows that wait to be sorted then count as memory, and cannot fill a disk.
+        connection.execute("PRAGMA temp_store = MEMORY")
         connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
         connection.setlimit(sqlite3.SQLITE_LIMIT_SQL_LENGTH, LONGEST)
@@ -58,6 +84,7 @@ class Database:
         """The query's result. It may take longer where the result ``like`` it took long."""
         allowed = _LEAST_TICKS + _TIMES_THE_REFERENCE * (like.ticks if like else 0)
         result, deadline, refused = Result(), time.process_time() + _SECONDS, []
+        memory, room = _Growth(), _LEAST_BYTES + _TIMES_THE_DATABASE * self._bytes
 
         def authorise(action: int, table: str | None, name: str | None, *_: Any) -> int:
             if action == sqlite3.SQLITE_FUNCTION and name in _BARRED:
@@ -70,8 +97,11 @@ class Database:
 
         def is_overdue() -> bool:
             result.ticks += 1
-            if result.ticks > allowed or time.process_time() > deadline:
+            now = time.process_time()
+            if result.ticks > allowed or now > deadline:
                 refused.append("takes too long. Look for a join without its condition.")
+            elif memory.at(now) > room:
+                refused.append("takes too much memory. Look for a join without its condition.")
             return bool(refused)
 
         self._connection.set_authorizer(authorise)
