@@ -34,6 +34,16 @@ FORMULAS = {
         ["sp.integrate(x**2, (x, 0, 1))"],
         ["sp.Integral(x**2, (x, 0, 1))"],
     ),
+    "is_exact().equivalent_to(2 - 5 / sp.E)": (
+        ["sp.integrate(x**2 * exp(-x), (x, 0, 1))"],
+        ["(2 - 5 / sp.E).evalf()", "2 - 5 / np.e", "2.0 - 5 / sp.E", "2 - 4 / sp.E"],
+    ),
+    "is_exact().equivalent_to(x / 2)": (["Rational(1, 2) * x"], ["0.5 * x"]),
+    "is_exact().lists_solutions([0, sqrt(2)])": (
+        ["[0, sqrt(2)]", "{sqrt(2), S(0)}", "sp.FiniteSet(0, sqrt(2))", "{sqrt(2): 1, 0: 2}"],
+        ["[0, 2**0.5]", "{0, sqrt(2.0)}", "sp.FiniteSet(0, 2**0.5)", "np.sqrt([0, 2])"],
+    ),
+    "is_a(sp.Expr).equivalent_to(pi / 2)": (["sp.asin(1)"], ["np.pi / 2", "pi"]),
     "equivalent_to(oo)": (["sp.limit(1 / x, x, 0)"], ["-oo", "sp.zoo", "1e308"]),
     "equivalent_to(exp(x) / (1 + exp(x)))": (["(1 + sp.tanh(x / 2)) / 2"], ["1 / (1 + exp(x))"]),
     "equivalent_to(n * (n + 1) / 2)": (
@@ -159,6 +169,33 @@ def test_a_function_takes_and_gives_formulas():
     check = "expect(slope).behaves_like(lambda e: e.diff(x), on=[x**3, sin(x) * exp(x)])"
     assert verdict(check, "slope = lambda e: sp.factor(sp.diff(e, x))", DATA).outcome == "passed"
     assert verdict(check, "slope = lambda e: sp.integrate(e, x)", DATA).outcome == "wrong"
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome"),
+    [
+        ("sp.Matrix([x, pi / 2])", "passed"),
+        ("sp.ImmutableMatrix([x, pi / 2])", "passed"),
+        ("np.array([x, pi / 2])", "wrong"),
+        ("sp.Matrix([x, 0.5 * pi])", "wrong"),
+        ("sp.Matrix([x, pi])", "wrong"),
+    ],
+)
+@pytest.mark.parametrize("subject", ["expect(a)", "expect(make).called_with()"])
+def test_a_matrix_keeps_its_type_and_its_exact_entries(subject, answer, outcome):
+    check = f"{subject}.is_a(sp.MatrixBase).is_exact().equivalent_to(sp.Matrix([x, pi / 2]))"
+    assert verdict(check, f"a = {answer}; make = lambda: a", DATA).outcome == outcome
+
+
+def test_numpy_can_work_with_exact_values_that_keep_their_types():
+    check = "expect(a).is_a(sp.MatrixBase).close_to(np.array(b, float) * np.sqrt(c))"
+    code = "b, c = sp.eye(2), pi; a = b * sqrt(c)"
+    assert verdict(check, code, DATA).outcome == "passed"
+
+
+def test_exact_numbers_in_a_table_are_not_taken_for_floats():
+    found = verdict("expect(a).is_exact()", "a = pd.Series([sqrt(2)])", DATA)
+    assert found.outcome == "fault" and "Ask for a list" in found.detail
 
 
 def test_an_error_is_carried_forward():

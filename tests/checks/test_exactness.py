@@ -38,6 +38,15 @@ WAYS = {
         [P + "f = lambda n: [P(-n, n)]", PLAIN + "f = lambda n: [P(n, -n)]"],
         [P + "f = lambda n: [P(n, -n)]"],
     ),
+    "expect(a).is_a(Spot)": (
+        ["class Spot: pass\na = Spot()", "class Sub(Spot): pass\na = Sub(1, 2)"],
+        [P + "a = P(1, 2)", "a = Spot", "a = 1"],
+    ),
+    "expect(a).is_a(Pair)": (["a = Pair(1, 2)"], ["a = (1, 2)"]),
+    "expect(a).is_exact().close_to(0.5)": (
+        ["a = fractions.Fraction(1, 2)"],
+        ["a = 0.5", "a = np.float32(0.5)", "import decimal\na = decimal.Decimal('0.5')"],
+    ),
     "expect(a).equals(P(1, 2))": ([P + "a = P(1, 2)"], [P + "a = P(2, 1)", P + "a = None"]),
     "expect(a).equals(Suit.RED)": ([SUIT + "a = Suit(1)"], [SUIT + "a = Suit(2)", SUIT + "a = 1"]),
     "expect(f).called_with(2).is_a(list).equals([0, 1])": (
@@ -170,6 +179,11 @@ def test_right_answers_pass_and_near_misses_fail(check, code, expected):
 def test_an_author_is_told_what_to_write(check, words):
     found = verdict(check, "a = max")
     assert found.outcome == "fault" and words in found.detail
+
+
+def test_a_library_class_is_not_matched_by_its_name():
+    found = verdict("expect(a).is_a(fractions.Fraction)", "class Fraction: pass\na = Fraction()")
+    assert "should be Fraction, not another class of that name" in found.message
 
 
 def test_a_helper_cannot_ask_for_a_type_that_was_never_sent():

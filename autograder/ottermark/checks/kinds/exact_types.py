@@ -1,7 +1,7 @@
 """The types and dtypes that the other kinds leave behind, sent for a check that asks about them.
 
 NumPy's and pandas' values are sent as usual with a note of their dtypes, and rebuilt on arrival. A
-range, a Fraction or the like stays with the student, as an object that holds data.
+range, a Fraction, a SymPy matrix or the like stays with the student, as an object that holds data.
 """
 
 import numbers
@@ -68,6 +68,8 @@ def _is_kept_apart(value: Any) -> bool:
         issubclass(type(value), range | Mapping | MappingView | numbers.Number)
         or is_instance(value, "pandas", "Index")
         or is_instance(value, "pandas", "Categorical")
+        or is_instance(value, "sympy", "MatrixBase")
+        or (is_instance(value, "sympy", "Expr") and value.is_number)
     )
 
 

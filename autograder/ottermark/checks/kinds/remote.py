@@ -152,7 +152,7 @@ def stand_in(
     end: Link, handle: int, label: str, holds_data: bool, description: list[Any]
 ) -> Remote:
     kind, lineage, special, is_labelled, code = description
-    cls = _class_for(kind[:60], special[:2000])
+    cls = _class_for(kind[:60], special[:2000], holds_data and "sympy." in lineage)
     remote: Remote = object.__new__(cls)
     state = (
         end,
@@ -224,6 +224,11 @@ def _attribute(self: Remote, name: str) -> Any:
     return self._end.operate("getattr", f"{self._label}.{name}", (self, name))
 
 
+def _as_array(self: Remote, dtype: Any = None, copy: Any = None) -> Any:
+    """NumPy reads a SymPy number or matrix as the data that it would otherwise have arrived as."""
+    return np.asarray(self._ask("contents", self), dtype)
+
+
 def _forwarded(name: str) -> Callable[..., Any]:
     return lambda self, *others: self._ask(name, self, *others)
 
@@ -284,8 +289,10 @@ _DUNDERS = [(name, f"__{name}__") for name in _SPECIAL]
 
 
 @functools.lru_cache(maxsize=256)
-def _class_for(kind: str, special: str) -> type[Remote]:
+def _class_for(kind: str, special: str, is_numeric: bool) -> type[Remote]:
     methods = {f"__{name}__": _SPECIAL[name] for name in special.split() if name in _SPECIAL}
+    if is_numeric:
+        methods["__array__"] = _as_array
     for name in ("__doc__", "__dict__"):
         methods[name] = property(functools.partial(_attribute, name=name))
     return type(kind, (Remote,), methods)

@@ -25,7 +25,8 @@ SHADOWING = "__student_"
 
 _BUILTINS = frozenset(vars(builtins))
 _VALUE = "__value__"
-_ABOUT_TYPES = {"is_a", "has_dtype", "is_sorted", "dtype", "dtypes", "select_dtypes", "cat"}
+_ABOUT_TYPES = {"is_a", "is_exact", "has_dtype", "is_sorted"}
+_ABOUT_TYPES |= {"dtype", "dtypes", "select_dtypes", "cat"}
 
 
 class Rewritten:

@@ -1,6 +1,7 @@
 """The verbs for a question whose task is a type, a dtype, a shape or an order."""
 
 import datetime
+import decimal
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any, Self
@@ -12,7 +13,7 @@ from ..kinds.instances import fields_of, opened
 from ..kinds.plots.panels import Plot
 from ..kinds.remote import Remote, type_of
 from ..kinds.rows import sort_key
-from ..kinds.values import Fields, as_items, is_missing, is_series, is_table
+from ..kinds.values import Fields, as_items, is_instance, is_missing, is_series, is_table
 from ..verdicts import CheckFault
 from .subject import Subject, verb
 
@@ -35,8 +36,19 @@ class ExactnessVerbs(Subject):
         names = " or ".join(cls.__name__ for cls in classes)
         if not any(_is_instance(self._original, cls) for cls in classes):
             found = type_of(self._original).__name__
+            if found in names.split():
+                found = "another class of that name"
             raise self._failure(f"Its type should be {names}, not {found}.")
         self._confirm(f"is of type {names}.")
+        return self
+
+    @verb
+    def is_exact(self) -> Self:
+        """A number, a formula or a collection of them, with no floating-point number in it."""
+        self._require_types("is_exact")
+        if _has_floats(self._original):
+            raise self._failure("Give the exact value, with no floating-point number in it.")
+        self._confirm("is exact.")
         return self
 
     @verb
@@ -161,9 +173,43 @@ def _is_instance(value: Any, cls: Any) -> bool:
         value = value._whole
     if cls is int and isinstance(value, bool):
         return False
+    # The student cannot have a class of the author's, so it stands for their own of that name.
+    lineage = value._lineage if isinstance(value, Remote) and _is_authors(cls) else ()
+    if any(name.partition(":")[2] == cls.__name__ for name in lineage):
+        return True
     return isinstance(value, cls) or (
         type(cls) is type and isinstance(value, _NUMPY_TOO.get(cls, ()))
     )
+
+
+def _is_authors(cls: Any) -> bool:
+    """Whether a class is defined in a check, in the ignored cell or in ``solutions``."""
+    if isinstance(cls, Remote):
+        return False
+    return cls.__module__.partition(".")[0] in ("checks", "__main__", "solutions")
+
+
+def _has_floats(value: Any) -> bool:
+    if isinstance(value, Remote):
+        if {"sympy.core.numbers:Float", "decimal:Decimal"} & set(value._lineage):
+            return True
+        if "fractions:Fraction" in value._lineage:
+            return False
+        if any(name.startswith("sympy.") for name in value._lineage):
+            is_atom = "sympy.core.basic:Atom" in value._lineage
+            return not is_atom and hasattr(value, "atoms") and _has_floats(value.atoms())
+        value = opened(value)
+    if is_instance(value, "sympy", "Basic"):
+        return bool(value.is_Float) or _has_floats(value.args)
+    if isinstance(value, dict):
+        return _has_floats(list(value.items()))
+    if is_table(value):
+        return _has_floats([column for _, column in value.items()])
+    if is_series(value) and value.dtype == object and _has_floats(value.tolist()):
+        raise CheckFault("A table's fractions and roots arrive as floats. Ask for a list instead.")
+    if (items := value if isinstance(value, set | frozenset) else as_items(value)) is not None:
+        return any(map(_has_floats, items))
+    return isinstance(value, float | complex | np.inexact | decimal.Decimal)
 
 
 def _dtype_name(dtype: Any) -> str:
