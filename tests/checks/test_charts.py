@@ -46,6 +46,42 @@ WAYS = {
         ],
         ["ax.plot([1, 2, 3], [5, 3, 4], 'o')", "ax.bar([1, 2, 3], [5, 3, 4]); ax.axhline(4)"],
     ),
+    "shows_points(W.index, W, alone=True)": (
+        [
+            "W.plot(ax=ax, marker='o'); ax.axhline(0.5)",
+            "ax.plot(W); ax.fill_between(W.index, W)",
+            "sns.lineplot(W, ax=ax)",
+            "ax.stem(W.index, W)",
+        ],
+        [
+            "pd.DataFrame({'a': W, 'b': 1 - W}).plot(ax=ax)",
+            "ax.plot(W); ax.twinx().scatter(W.index, 9 * W)",
+        ],
+    ),
+    "shows_points(N.index, N, alone=True)": (
+        ["N.plot(ax=ax)", "ax.scatter(N.index[::-1], N[::-1])"],
+        ["ax.plot(N); ax.plot(2 * N)"],
+    ),
+    "shows_points(T.x, T.y, alone=True)": (
+        ["sns.scatterplot(T, x='x', y='y', hue='g', ax=ax)", EACH + "ax.plot(t.x, t.y, 'o')"],
+        ["ax.scatter(T.x, T.y); ax.scatter(T.x, T.w)"],
+    ),
+    "has_axes(xticks=M.columns, yticks=M.index)": (
+        [
+            "sns.heatmap(M, ax=ax)",
+            "ax.matshow(M); ax.set_xticks([0, 1], M.columns); ax.set_yticks([0, 1, 2], M.index)",
+            "ax.matshow(M); ax.set(xticklabels=['', *M.columns], yticklabels=['', *M.index])",
+            "ax.pcolormesh(M.columns, M.index, M)",
+        ],
+        ["ax.imshow(M)", "sns.heatmap(M, yticklabels=False, ax=ax)", "sns.heatmap(M.T, ax=ax)"],
+    ),
+    "has_axes(xticks=['ash', 'elm', 'oak'])": (
+        ["T.boxplot('x', by='g', ax=ax)", "ax.bar(['Oak', 'Elm', 'Ash'], N); ax.invert_xaxis()"],
+        [
+            "sns.boxplot(T, x='g', y='x', order=['oak', 'elm', 'ash'], ax=ax)",
+            "ax.bar(['ash', 'elm', 'oak', 'yew'], 1)",
+        ],
+    ),
     "shows_bars(N, upright=True)": (["N.plot.bar(ax=ax)"], ["N.plot.barh(ax=ax)"]),
     "shows_bars(N, upright=False)": (["sns.countplot(T, y='g', ax=ax)"], ["ax.bar(N.index, N)"]),
     "shows_boxes(T.x, by=T.g, upright=True)": (
@@ -241,3 +277,12 @@ def test_a_chart_is_judged_by_what_it_shows(method, drawing, expected):
     plt.close("all")
     verdict = judge(f"expect(fig).{method}", DATA, fig=namespace["fig"])
     assert verdict.outcome == expected, verdict
+
+
+@pytest.mark.parametrize(
+    ("bins", "reason"), [(12, "not the number asked for"), ((12, 30), "too few to show the shape")]
+)
+def test_a_histogram_with_other_bins_is_told_why(bins, reason):
+    exec(CANVAS + "ax.hist(T.x)", namespace := dict(names()))
+    verdict = judge(f"expect(fig).shows_histogram(T.x, bins={bins})", DATA, fig=namespace["fig"])
+    assert f"has 10 bins: {reason}." in verdict.message

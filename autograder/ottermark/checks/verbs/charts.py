@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..kinds import show, translated
-from ..kinds.plots.charts import box_names, heatmaps_of, is_called, shows_slices
+from ..kinds.plots.charts import box_names, has_ticks, heatmaps_of, is_called, shows_slices
 from ..kinds.plots.dates import date_names
 from ..kinds.plots.details import MOST_CELLS
 from ..kinds.plots.panels import Panel, alone_and_merged, spelling
@@ -69,13 +69,20 @@ class ChartVerbs(PlotSubject):
 
     @verb
     def has_axes(
-        self, xscale: str = "", yscale: str = "", xlim: Any = None, ylim: Any = None
+        self,
+        xscale: str = "",
+        yscale: str = "",
+        xlim: Any = None,
+        ylim: Any = None,
+        xticks: Any = None,
+        yticks: Any = None,
     ) -> Self:
-        """A panel with these scales and limits. None leaves one end of an axis free."""
-        if not (xscale or yscale) and xlim is None and ylim is None:
-            raise CheckFault("has_axes needs a scale or limits, as in has_axes(yscale='log').")
+        """A panel with these scales, limits and tick names. None leaves one end of an axis free."""
+        if not (xscale or yscale) and all(each is None for each in (xlim, ylim, xticks, yticks)):
+            raise CheckFault("has_axes needs a scale, limits or ticks, such as yscale='log'.")
         panels = self._panels()
-        for axis, (name, scale, ends) in enumerate((("x", xscale, xlim), ("y", yscale, ylim))):
+        asked = ("x", xscale, xlim, xticks), ("y", yscale, ylim, yticks)
+        for axis, (name, scale, ends, ticks) in enumerate(asked):
             what = f"The {name} axis of `{self._label}` should"
             panels = [each for each in panels if scale in ("", getattr(each, f"{name}scale"))]
             if not panels:
@@ -86,6 +93,12 @@ class ChartVerbs(PlotSubject):
                     panels = [each for each in panels if _ends_at(each, axis, end, wanted)]
                 if not panels:
                     raise CheckFailed(f"{what} {('start', 'end')[end]} at {show(limit)}.")
+            if ticks is not None:
+                if not (names := as_items(translated(self._expected(ticks)))):
+                    raise CheckFault(f"`{name}ticks` is a list of names, such as ['dry', 'wet'].")
+                panels = [each for each in panels if has_ticks(each, axis, names)]
+                if not panels:
+                    raise CheckFailed(f"{what} have the names asked for at its ticks, in order.")
         self._confirm("has the axes asked for.")
         return self
 

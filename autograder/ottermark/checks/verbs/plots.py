@@ -37,6 +37,7 @@ class PlotVerbs(PlotSubject):
         sized_by: Any = None,
         split_by: Any = None,
         joined: bool | None = None,
+        alone: bool = False,
     ) -> Self:
         """These points, in any order, with any error bars, colours, sizes and panels asked for."""
         points, known, categories = self._coordinates(x, y)
@@ -51,14 +52,17 @@ class PlotVerbs(PlotSubject):
                 if axis == 0 and (others := other_ends(points[0])) is not None:
                     readings.append(np.array([others, points[1]]))
 
-        def showing(points: Array, way: int = 1) -> list[Panel]:
+        def placed(way: int = 1) -> list[Panel]:
             panels = self._panels()
             for axis, names in enumerate(categories[::way]):
                 if names:
                     panels = [plotted_points.at_categories(each, axis, names) for each in panels]
+            return panels
+
+        def showing(points: Array, way: int = 1) -> list[Panel]:
             return [
                 panel
-                for panel in alone_and_merged(panels)
+                for panel in alone_and_merged(placed(way))
                 if plotted_points.shows_points(panel, points[::way], shares[::way])
             ]
 
@@ -76,6 +80,8 @@ class PlotVerbs(PlotSubject):
             panels = [panel for panel in panels if joins(panel, points, shares) == joined]
             if not panels:
                 raise self._lacks(f"the points {'joined by' if joined else 'without'} a line")
+        if alone and any(plotted_points.shows_others(each, points, shares) for each in placed()):
+            raise CheckFailed(f"`{self._label}` shows other data besides {what}.")
         if yerr is not None:
             errors = np.broadcast_to(self._numbers(yerr), (2, len(known)))[:, known]
             if not any(plotted_points.shows_error_bars(panel, points, errors) for panel in panels):
@@ -182,7 +188,8 @@ class PlotVerbs(PlotSubject):
         fewest, most = (bins, bins) if isinstance(bins, int) else bins or (1, np.inf)
         if not any(fewest <= size <= most for size in sizes):
             amount = "few to show the shape" if max(sizes) < fewest else "many for these data"
-            raise CheckFailed(f"`{self._label}` has {count(max(sizes), 'bin')}: too {amount}.")
+            why = "not the number asked for" if fewest == most else f"too {amount}"
+            raise CheckFailed(f"`{self._label}` has {count(max(sizes), 'bin')}: {why}.")
         self._confirm("shows the histogram.")
         return self
 

@@ -46,6 +46,16 @@ def is_called(label: str | None, name: Any) -> bool:
     )
 
 
+def has_ticks(panel: Panel, axis: int, names: Sequence[Any]) -> bool:
+    """Whether the ticks in view have just these names: from the left, or from either end of y."""
+    start, end = panel.details.limits[axis]
+    ticks = sorted(panel.details.ticks[axis], reverse=bool(start > end))
+    low, high = sorted((start, end))
+    labels = [label for place, label in ticks if label.strip() and low <= place <= high]
+    readings = (labels, labels[::-1]) if axis else (labels,)
+    return len(labels) == len(names) and any(all(map(is_called, each, names)) for each in readings)
+
+
 def shows_slices(panel: Panel, amounts: Array, names: Sequence[Any] | None) -> bool:
     for (drawn,) in panel.drawn("slices"):
         labels = panel.details.slice_names

@@ -60,7 +60,9 @@ def read_looks(drawn: list[tuple[str, Array, Any]]) -> Array:
 
 def ticks_of(axis: Any) -> tuple[Array, list[str]]:
     """The places and labels of ticks that name what stands at them, unlike those of a scale."""
-    if type(axis.get_major_locator()).__name__ not in ("FixedLocator", "StrCategoryLocator"):
+    is_placed = type(axis.get_major_locator()).__name__ in ("FixedLocator", "StrCategoryLocator")
+    # set_xticklabels without set_xticks names the ticks that Matplotlib has chosen.
+    if not is_placed and type(axis.get_major_formatter()).__name__ != "FixedFormatter":
         return np.array([]), []
     places = axis.get_majorticklocs()
     return places, list(map(str, axis.get_major_formatter().format_ticks(places)))

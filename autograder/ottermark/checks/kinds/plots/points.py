@@ -94,6 +94,16 @@ def joins_any(panel: Panel, points: Array, rel: Array) -> bool:
     return any(line.shape[1] > 1 and found_among(line, points, reach).all() for line in lines)
 
 
+def shows_others(panel: Panel, points: Array, rel: Array) -> bool:
+    """Whether another line or set of markers is drawn. One of two points is only a guide."""
+    reach, marks = reach_of(points, rel), panel.drawn("points", "line")
+    # A mark over dates or tick labels is read in several ways, which all have the same heights.
+    own = {mark[1].tobytes() for mark in marks if _is_among(mark, points, reach)}
+    return any(
+        np.isfinite(mark).all(axis=0).sum() > 2 and mark[1].tobytes() not in own for mark in marks
+    )
+
+
 def shows_error_bars(panel: Panel, points: Array, errors: Array) -> bool:
     segments = panel.drawn("segments")
     if not segments:
