@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LEAN := .venv/lean/bin
 
 .PHONY: all bench course sample data test gradescope notebooks programs imported lint lock clean
 
@@ -48,13 +49,20 @@ programs: .venv/ready
 	touch $@
 
 # Imports each assignment of the nbgrader course in FOLDER, and compares scores with nbgrader's.
-imported: .venv/nbgrader/ready
-	$(BIN)/python -m benchmarks.against_nbgrader '$(FOLDER)'
+imported: .venv/nbgrader/ready .venv/lean/ready
+	$(LEAN)/python -m benchmarks.against_nbgrader '$(FOLDER)'
 
-bench: .venv/nbgrader/ready
-	$(BIN)/python -m benchmarks.side_by_side
-	$(BIN)/python -m benchmarks.machine_learning
-	$(BIN)/python -m benchmarks.large_class
+# The tests' JupyterLab slows Otter's start in the same way, so the timings are taken without it.
+.venv/lean/ready: .venv/ready
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/lean
+	$(BIN)/uv pip install --quiet --python $(LEAN)/python --compile-bytecode \
+		--constraint constraints.txt --editable . --group course scikit-learn
+	touch $@
+
+bench: .venv/nbgrader/ready .venv/lean/ready
+	$(LEAN)/python -m benchmarks.side_by_side
+	$(LEAN)/python -m benchmarks.machine_learning
+	$(LEAN)/python -m benchmarks.large_class
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -45,7 +45,7 @@ def tool(name: str, *arguments: object) -> list[object]:
 
 
 def nbgrader(*arguments: object) -> list[object]:
-    programs = Path(sys.prefix, "nbgrader", "bin")
+    programs = Path(__file__).parents[1] / ".venv" / "nbgrader" / "bin"
     return ["env", f"PATH={programs}:/usr/bin:/bin", "nbgrader", *arguments]
 
 

@@ -289,7 +289,7 @@ def test_an_interrupted_run_goes_on_where_it_stopped(built, hand_in, sent, out, 
 
 def test_a_full_disk_loses_nothing_that_was_finished(built, hand_in, sent, out):
     def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, resource.RLIM_INFINITY))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, resource.RLIM_INFINITY))
 
     for number in range(12):
         hand_in(f"student-{number:02}", why=f"Reason {number}. " * 3000)

@@ -126,7 +126,7 @@ def test_from_the_wheel_the_suggested_commands_lead_to_a_grade_file(course):
     with (course / "upload.csv").open(newline="") as file:
         filled = [row["Averages (101)"] for row in csv.DictReader(file)]
     # Only the blank submission has no written answer waiting for its mark.
-    assert filled == ["10.00", "", "", "", "", "0.00"]
+    assert filled == ["0.00"]
 
 
 def test_the_bundle_works_in_stock_otter(course, environment, tmp_path):

@@ -3,7 +3,6 @@
 import ast
 import asyncio
 import contextvars
-import os
 import re
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from IPython.core.formatters import DisplayFormatter
 from IPython.core.inputtransformer2 import TransformerManager
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from IPython.core.profiledir import ProfileDir
+from IPython.paths import get_ipython_dir
 from IPython.utils.text import SList
 from traitlets.config import Config
 
@@ -115,7 +115,7 @@ class Shell(InteractiveShell):
 
     @classmethod
     def start(cls) -> "Shell":
-        config = Config({"HistoryManager": {"enabled": False}})
+        config = Config({"HistoryManager": {"enabled": False, "hist_file": ":memory:"}})
         return cls.instance(
             config=config,
             input_transformer_manager=_Transformer(),
@@ -301,7 +301,7 @@ class Shell(InteractiveShell):
 
     @property
     def ipython_dir(self) -> str:  # type: ignore[override]
-        return os.environ["IPYTHONDIR"]
+        return get_ipython_dir()
 
     @property
     def profile_dir(self) -> Any:  # type: ignore[override]
