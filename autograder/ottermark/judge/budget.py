@@ -9,8 +9,9 @@ from ottermark.judge.stays import Stay
 from ottermark.records.job import Limits
 
 # Once code has run out of time at a place, the next step may stay there for this share of a limit,
-# and each one after that for half as long, down to the least.
+# and each one after that for a part of the time before, down to the least.
 _SHARE_IF_ENDLESS, _SHARE_IF_SLOW, _LEAST_SHARE = 1 / 5, 1, 1 / 200
+_PART_IF_ENDLESS, _PART_IF_SLOW = 1 / 4, 1 / 2
 _LEAST_SECONDS = 0.02
 # Steps that were stopped, and running the notebook again, may take this many limits or the
 # submission's own time, whichever is more, on top of that time.
@@ -111,7 +112,8 @@ class Budget:
             raise self._overran(reason, stay, early=self._step_limit < limit)
         for stay, seconds in stays.items():
             if not self._proven and seconds > (allowed := self._suspect.get(stay.place, limit)):
-                self._suspect[stay.place] = max(allowed / 2, _LEAST_SHARE * limit, _LEAST_SECONDS)
+                less = allowed * (_PART_IF_ENDLESS if stay.could_be_endless else _PART_IF_SLOW)
+                self._suspect[stay.place] = max(less, _LEAST_SHARE * limit, _LEAST_SECONDS)
                 reason = f"was stopped in `{stay.function}`, where it had already timed out"
                 raise self._overran(reason, stay, early=True)
 
