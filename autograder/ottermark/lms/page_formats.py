@@ -6,6 +6,7 @@ import json
 import re
 import zipfile
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,7 +15,7 @@ _MAIN = re.compile(r"<main\b[^>]*>(.*)</main>", re.DOTALL)
 _PREFORMATTED = re.compile(r"""(<pre\b.*?</pre>|<\w+ class="text">[^<]*)""", re.DOTALL)
 _LINE_END = re.compile(r"</(?:p|div|li|tr|pre|summary|h[12])>|<br\s*/?>")
 _SECTION = re.compile(r"<(?:h2|details|section)\b")
-_CELL = re.compile(r"(?<=</h3>)|(?<=</th>)|(?<=</td>)|(?<=</span>)(?=<span)")
+_CELL = re.compile(r"</(?:h3>|th>|td>|span>(?=<span))")
 # A check's sign stands beside its text on the page, and must not get a line of its own.
 _SIGN = re.compile(r"""(<span class="sign"[^>]*>.</span>)\s*<div>""")
 # The page is our own, in which all text is escaped, so a "<" always starts a tag.
@@ -53,11 +54,12 @@ def as_text(page: str) -> str:
 def _main(page: str) -> str:
     """The page's content, with spaces where only its style sheet keeps words apart."""
     main = match[1] if (match := _MAIN.search(page)) else page
-    main = _FORMULA.sub(_formula, main)
-    return _CELL.sub(" ", _SIGN.sub(r"<div>\1 ", main))
+    main = _FORMULA.sub(lambda match: _formula(match[0]), main)
+    return _CELL.sub(r"\g<0> ", _SIGN.sub(r"<div>\1 ", main))
 
 
-def _formula(match: re.Match[str]) -> str:
+@lru_cache(maxsize=1024)
+def _formula(markup: str) -> str:
     """MathML as a line of text, since Jupyter draws it no more than a text file does."""
 
     def line(node: ElementTree.Element) -> str:
@@ -69,9 +71,9 @@ def _formula(match: re.Match[str]) -> str:
         return f"√({inner})" if tag == "msqrt" else inner
 
     try:
-        return html.escape(line(ElementTree.fromstring(match[0].replace("&nbsp;", " "))))
+        return html.escape(line(ElementTree.fromstring(markup.replace("&nbsp;", " "))))
     except (ElementTree.ParseError, RecursionError):
-        return match[0]
+        return markup
 
 
 def _as_notebook(folder: Path) -> bytes:
