@@ -1,5 +1,6 @@
 """What grading needs to know about an assignment. It is stored in the bundle as JSON."""
 
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -35,7 +36,7 @@ class Case(Struct, frozen=True, kw_only=True):
     gate: bool = False
 
 
-class Question(Struct, frozen=True, kw_only=True):
+class Question(Struct, frozen=True, kw_only=True, dict=True):
     """An autograded question. It is checked after the first ``place`` cells of the handout."""
 
     name: str
@@ -45,15 +46,15 @@ class Question(Struct, frozen=True, kw_only=True):
     # What the handout calls it, in Markdown, such as "Question 3: the median".
     title: str = ""
 
-    @property
+    @cached_property
     def possible(self) -> float:
         return round(sum(case.points for case in self.cases), 5)
 
-    @property
+    @cached_property
     def has_hidden(self) -> bool:
         return any(case.hidden for case in self.cases)
 
-    @property
+    @cached_property
     def hidden_points(self) -> float:
         """The points that public checks alone do not settle."""
         hidden = [case.points for case in self.cases if case.hidden]
@@ -102,7 +103,7 @@ class OtterConfig(Struct, frozen=True, kw_only=True):
     rate_limits: tuple[Window, ...] = ()
 
 
-class Manifest(Struct, frozen=True, kw_only=True):
+class Manifest(Struct, frozen=True, kw_only=True, dict=True):
     """An assignment. A bundle from stock ``otter assign`` has no handout, edition or timings."""
 
     format: int
@@ -130,14 +131,14 @@ class Manifest(Struct, frozen=True, kw_only=True):
     otter: OtterConfig = OtterConfig()
     settings: Settings = Settings()
 
-    @property
+    @cached_property
     def possible(self) -> float:
         """The autograded points, after Otter's ``points_possible``."""
         if self.otter.points_possible is not None:
             return self.otter.points_possible
         return round(sum(question.possible for question in self.questions), 5)
 
-    @property
+    @cached_property
     def has_hidden(self) -> bool:
         return any(question.has_hidden for question in self.questions)
 
