@@ -66,7 +66,7 @@ def export(
         grades = all_grades(book)
         found = rows_in(file, grades)
         factor = _factor(grades[0].final_possible, file, scale, summary.notes)
-        folder_of = feedback_folders(book) if comments and file.comment_columns() else None
+        folder_of = feedback_folders(book, grades) if comments and file.comment_columns() else None
     for grade in grades:
         who, rows = label(grade), found[grade.student.key]
         if isinstance(rows, str):

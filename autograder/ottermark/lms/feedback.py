@@ -43,7 +43,7 @@ def pack_feedback(
     with Gradebook.open(graded) as book:
         grades = all_grades(book)
         lms, found = _destination(grades, into, column)
-        folder_of = feedback_folders(book)
+        folder_of = feedback_folders(book, grades)
     packed = Packed(advice=lms.feedback_advice)
     with (
         writing(output) as partial,

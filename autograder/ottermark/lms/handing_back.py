@@ -49,11 +49,11 @@ def rows_in(file: GradeFile, grades: Sequence[Grade]) -> dict[str, Rows]:
     return found
 
 
-def feedback_folders(book: Gradebook) -> Callable[[Grade], Path | None]:
+def feedback_folders(book: Gradebook, grades: Sequence[Grade]) -> Callable[[Grade], Path | None]:
     """Bring the students' files up to date. The function gives a folder, if it has its page."""
-    from ottermark.outputs.folder import STUDENTS, refresh_students
+    from ottermark.outputs.folder import STUDENTS, refresh_graded
 
-    refresh_students(book, None)
+    refresh_graded(book, grades)
 
     def folder_of(grade: Grade) -> Path | None:
         folder = book.folder / STUDENTS / grade.student.key

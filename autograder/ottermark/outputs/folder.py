@@ -41,15 +41,20 @@ def refresh_grades(book: Gradebook) -> None:
 
 def refresh_pages(book: Gradebook, students: Iterable[str] | None = None) -> None:
     with _writing(book):
-        _write_students(book, students)
+        _write_students(book, _grades_of(book, students))
         with replacing(book.folder / REPORT) as path:
             write_report(book, path)
 
 
-def refresh_students(book: Gradebook, students: Iterable[str] | None) -> None:
+def refresh_students(book: Gradebook, students: Iterable[str]) -> None:
     """Bring only these students' own files up to date."""
+    refresh_graded(book, _grades_of(book, students))
+
+
+def refresh_graded(book: Gradebook, grades: Iterable[Grade]) -> None:
+    """The same, for a caller that has already worked out the students' grades."""
     with _writing(book):
-        _write_students(book, students)
+        _write_students(book, grades)
 
 
 def remove_students(book: Gradebook, students: Iterable[str]) -> None:
@@ -80,9 +85,12 @@ def ottermark_version() -> str:
     return version("ottermark")
 
 
-def _write_students(book: Gradebook, students: Iterable[str] | None) -> None:
+def _grades_of(book: Gradebook, students: Iterable[str] | None) -> Iterator[Grade]:
+    return book.grades() if students is None else (book.grade(k, answers=False) for k in students)
+
+
+def _write_students(book: Gradebook, grades: Iterable[Grade]) -> None:
     shared = digest([ottermark_version(), book.manifest])
-    grades = book.grades() if students is None else (book.grade(k, answers=False) for k in students)
     stamps = {}
     for grade in grades:
         key = grade.student.key
