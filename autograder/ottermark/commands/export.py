@@ -20,6 +20,11 @@ _PATH = click.Path(path_type=Path)
     default=None,
     help="Whether to rescale the grades, if the column is out of other points than the assignment.",
 )
+@click.option(
+    "--unsettled",
+    is_flag=True,
+    help="Also hand back the grades that still need a person, as they are.",
+)
 def command(
     graded: Path,
     into: Path | None,
@@ -27,11 +32,12 @@ def command(
     output: Path | None,
     feedback: Path | None,
     scale: bool | None,
+    unsettled: bool,
 ) -> None:
     """Write the grades and feedback in GRADED for Canvas, Moodle, Blackboard or Brightspace.
 
-    The upload of grades has one column, and no row for a student who is excused or has no final
-    grade yet, so it changes nothing else.
+    The upload of grades has one column, and no row for a student who is excused, has no final
+    grade yet or needs a person, so it changes nothing else.
 
     \b
     Examples:
@@ -44,17 +50,25 @@ def command(
     if output and feedback and output.resolve() == feedback.resolve():
         raise click.UsageError("-o and --feedback must name different files.")
     if into and output:
-        _grades(graded, into, column, output, scale, comments=feedback is not None)
+        _grades(graded, into, column, output, scale, feedback is not None, unsettled)
     if feedback:
-        _feedback(graded, feedback, into, column)
+        _feedback(graded, feedback, into, column, unsettled)
 
 
 def _grades(
-    graded: Path, into: Path, column: str | None, output: Path, scale: bool | None, comments: bool
+    graded: Path,
+    into: Path,
+    column: str | None,
+    output: Path,
+    scale: bool | None,
+    comments: bool,
+    unsettled: bool,
 ) -> None:
     from ottermark.lms.export import export
 
-    summary = export(graded, into, column, output, scale=scale, comments=comments)
+    summary = export(
+        graded, into, column, output, scale=scale, comments=comments, unsettled=unsettled
+    )
     _list("Replaced a different grade", summary.replaced)
     _list("Filled, but worth a look", summary.to_check)
     _list("Left as they were", summary.left)
@@ -65,10 +79,12 @@ def _grades(
     click.echo(f"Wrote {output} with {_count(summary.filled, 'grade')} in {summary.column!r}.")
 
 
-def _feedback(graded: Path, output: Path, into: Path | None, column: str | None) -> None:
+def _feedback(
+    graded: Path, output: Path, into: Path | None, column: str | None, unsettled: bool
+) -> None:
     from ottermark.lms.feedback import pack_feedback
 
-    packed = pack_feedback(graded, output, into, column)
+    packed = pack_feedback(graded, output, into, column, unsettled=unsettled)
     _list("Given no feedback", packed.left)
     click.echo(f"Wrote {output} with {_count(packed.files, 'file')} of feedback. {packed.advice}")
 

@@ -27,6 +27,8 @@ class Receipt(Struct, frozen=True, kw_only=True):
     code: str = ""
     submitted_at: datetime | None = None
     late: bool = False
+    # A later deadline that was given in the LMS.
+    extended_to: datetime | None = None
     notes: tuple[str, ...] = ()
     # Why a later attempt gave no score, and so did not replace this result.
     setback: str = ""
@@ -109,6 +111,12 @@ class Grade(Struct, frozen=True, kw_only=True):
     attention: tuple[str, ...] = ()
     # The judge's doubts that nobody has settled. Their reasons are in ``attention`` too.
     doubts: tuple[Doubt, ...] = ()
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether staff have yet to settle a doubt, or a mark that was given to other work."""
+        marks = [*(each.override for each in self.questions), *(each.mark for each in self.written)]
+        return bool(self.doubts) or any(mark and mark.changed for mark in marks)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ from ottermark.lms.handing_back import (
     open_grade_file,
     protect_inputs,
     rows_in,
+    why_held,
     writing,
 )
 from ottermark.lms.page_formats import page_in
@@ -34,7 +35,7 @@ class Summary(Struct, kw_only=True):
     replaced: list[str] = []
     # Filled, though the gradebook has a warning for staff.
     to_check: list[str] = []
-    # Not filled: there is no final grade yet, or the cell is excused or locked.
+    # Not filled: there is no final grade yet, it needs a person, or the cell is excused or locked.
     left: list[str] = []
     # Graded, but with no row of their own in the file.
     unmatched: list[str] = []
@@ -51,12 +52,14 @@ def export(
     *,
     scale: bool | None = None,
     comments: bool = False,
+    unsettled: bool = False,
 ) -> Summary:
     """Write ``output``, which gives the LMS the grades from ``graded`` for one column of ``into``.
 
     It has a row only for a student who has a final grade. Where the column is out of other points
     than the assignment, ``scale`` must say whether to rescale the grades. ``comments`` adds the
-    text of each student's feedback, where the LMS takes it in this way and not as files.
+    text of each student's feedback, where the LMS takes it in this way and not as files. A grade
+    that still needs a person is left out, unless ``unsettled`` is true.
     """
     protect_inputs(output, graded, into)
     _, file = open_grade_file(into, column)
@@ -74,6 +77,9 @@ def export(
             continue
         if grade.final is None:
             summary.left.append(f"{who}: {'; '.join(grade.waiting)}")
+            continue
+        if grade.is_unsettled and not unsettled:
+            summary.left.append(f"{who} {why_held(grade)}")
             continue
         points = Decimal(f"{grade.final * factor:.7f}").quantize(Decimal("0.01"), ROUND_HALF_UP)
         new = str(points).replace(".", file.decimal_mark)

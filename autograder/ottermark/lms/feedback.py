@@ -15,6 +15,7 @@ from ottermark.lms.handing_back import (
     open_grade_file,
     protect_inputs,
     rows_in,
+    why_held,
     writing,
 )
 from ottermark.lms.interface import Lms, Undeliverable
@@ -32,11 +33,17 @@ class Packed(Struct, kw_only=True):
 
 
 def pack_feedback(
-    graded: Path, output: Path, into: Path | None = None, column: str | None = None
+    graded: Path,
+    output: Path,
+    into: Path | None = None,
+    column: str | None = None,
+    *,
+    unsettled: bool = False,
 ) -> Packed:
     """Write the zip ``output``, for the LMS that the work came from.
 
-    Moodle needs its worksheet as ``into``, and then takes feedback on work from anywhere.
+    Moodle needs its worksheet as ``into``, and then takes feedback on work from anywhere. The
+    feedback on a grade that still needs a person is left out, unless ``unsettled`` is true.
     """
     protect_inputs(output, graded, into)
     _protect_other_zips(output)
@@ -52,6 +59,8 @@ def pack_feedback(
         archive.comment = _SIGNATURE
         for grade in grades:
             try:
+                if grade.final is not None and grade.is_unsettled and not unsettled:
+                    raise Undeliverable(why_held(grade))
                 files = _files(lms, grade, found.get(grade.student.key, []), folder_of(grade))
             except Undeliverable as reason:
                 packed.left.append(f"{label(grade)} {reason}")

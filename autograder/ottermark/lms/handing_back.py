@@ -62,6 +62,11 @@ def feedback_folders(book: Gradebook, grades: Sequence[Grade]) -> Callable[[Grad
     return folder_of
 
 
+def why_held(grade: Grade) -> str:
+    """Why an unsettled grade, or its feedback, is not handed back."""
+    return printable(f"needs a person, in 'ottermark mark': {' '.join(grade.attention)}")
+
+
 def label(grade: Grade) -> str:
     key, name = grade.student.key, grade.student.name
     return printable(f"{name} ({key})" if name and name != key else key)
