@@ -137,3 +137,21 @@ def test_half_a_rule_is_refused(tmp_path):
     (tmp_path / "pyproject.toml").write_text("[tool.ottermark.attempts]\nper-period = 3")
     with pytest.raises(OttermarkError, match="go together"):
         read_settings(tmp_path, "hw")
+
+
+def test_an_unreadable_file_does_not_replace_a_grade_and_an_extension_is_recorded(tmp_path):
+    built = layout.build(tmp_path / "course", settings="attempts.total = 2")
+    student = Student(Image(built.bundle, tmp_path))
+    (pdf := tmp_path / "hw.pdf").write_bytes(b"%PDF-1.4")
+    good = student.submits(0, attempt(built, tmp_path / "right"))
+    for hours in (1, 2):
+        kept = student.submits(hours, pdf)
+        assert (kept["score"], kept["tests"]) == (7, good["tests"])
+        assert "could not be read" in kept["output"]
+        assert "attempt of 2027-02-01 09:00 (UTC-08:00) stands" in kept["output"]
+
+    user = {"email": "student-017@example.edu", "assignment": {"due_date": at(200)}}
+    worse = attempt(built, tmp_path / "worse", {FIRST: "first = 0"})
+    second = student.image.grade(worse, metadata=student.metadata(190) | {"users": [user]})
+    assert (second["score"], "This is attempt 2." in second["output"]) == (6, True)
+    assert second["extra_data"]["extended_to"] == "2027-02-09T17:00:30-08:00"

@@ -65,3 +65,9 @@ def test_there_is_no_penalty_without_metadata_or_without_a_score():
     assert penalty_from({}) is None
     report = results_json(manifest(), UNREADABLE, penalty_from(THREE_DAYS_LATE))
     assert "late" not in report["output"]
+
+
+def test_a_marker_is_told_of_the_penalty_that_the_autograded_score_cannot_bear():
+    report = results_json(manifest(), result(q2=0), penalty_from(THREE_DAYS_LATE))
+    assert (report["score"], report["tests"][-1]["name"]) == (0, "Needs a person")
+    assert "penalty is 1 more than the autograded score" in report["tests"][-1]["output"]

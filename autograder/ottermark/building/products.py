@@ -21,7 +21,7 @@ from ottermark.records.job import Report, Solved
 _PACKAGE = Path(__file__).parents[1]
 _TEMPLATES = Path(__file__).with_name("templates")
 _ON_GRADESCOPE = """
-    __init__.py archives.py channel.py course.py disk.py errors.py
+    __init__.py archives.py channel.py course.py disk.py errors.py loose_data.py
     checks/**/*.py engine/*.py intake/*.py judge/**/*.py records/*.py worker/**/*.py
     bundle/__init__.py bundle/opening.py gradescope/*.py
     libraries/__init__.py libraries/installed.py libraries/names.py

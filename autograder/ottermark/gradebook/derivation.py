@@ -114,7 +114,11 @@ def derive(facts: Facts, stored: Stored, student: Student) -> Grade:
     try:
         ids = (name for member in stored.team for name in student_ids(member))
         penalty = facts.late.penalty(
-            final_possible, ids, receipt.submitted_at, flagged=receipt.late
+            final_possible,
+            ids,
+            receipt.submitted_at,
+            flagged=receipt.late,
+            lms_extensions=filter(None, [receipt.extended_to]),
         )
         penalty_points = penalty.points if penalty else 0
     except UnknownLateness as reason:

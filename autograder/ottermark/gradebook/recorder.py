@@ -269,7 +269,12 @@ def _dated(receipt: Receipt, team: Sequence[Student], earlier: Receipt) -> Recei
     """A file that staff copied out of a download, perhaps to repair it, keeps its lateness."""
     if receipt.submitted_at or receipt.late or any(student.lms for student in team):
         return receipt
-    return replace(receipt, submitted_at=earlier.submitted_at, late=earlier.late)
+    return replace(
+        receipt,
+        submitted_at=earlier.submitted_at,
+        late=earlier.late,
+        extended_to=earlier.extended_to,
+    )
 
 
 def _identified(team: Sequence[Student], earlier: Sequence[Grade]) -> list[Student]:

@@ -7,12 +7,15 @@ times of the earlier attempts that cost nothing.
 from datetime import datetime, timedelta
 from typing import Any
 
-from ottermark.gradescope.metadata import Metadata, Previous, as_list, field, number, time_in
+from ottermark.gradescope.metadata import Metadata, Previous, number, time_in
 from ottermark.gradescope.results import PLAIN_TEXT
+from ottermark.loose_data import as_dict, as_list, field
 from ottermark.records.attempts import Window
 from ottermark.records.manifest import Manifest
 
 _FREE = "not_counted"
+# These keys of "extra_data" are not passed on with a result that is kept.
+_OF_ONE_SUBMISSION = ("reason", "kept", "past_limit")
 _UNITS = {"day": 86_400, "hour": 3_600, "minute": 60}
 
 
@@ -38,31 +41,46 @@ class Attempts:
         """The results.json for a submission that is past the limit: the last result, again."""
         if not self._applies or self._now is None or self._allows(self._now):
             return None
-        last = self._counted[-1]
-        since = (each for each in reversed(self._earlier) if each.time >= last.time)
-        kept = next((each for each in since if each.results and each.time not in self._free), last)
-        score = number(kept.results.get("score"))
-        score = last.score if score is None else score
-        tests = [each for each in as_list(kept.results.get("tests")) if isinstance(each, dict)]
-        extra = kept.results.get("extra_data")
         if self._total and len(self._counted) >= self._total:
             advice = "No attempts are left."
         else:
             advice = f"You can try again from {self._shown(self._next_chance(), round_up=True)}."
+        reason = f"This submission was not graded. {self._rule()} {advice}"
+        return self._last_result(reason, past_limit=True)
+
+    def in_place_of(self, unreadable: dict[str, Any]) -> dict[str, Any]:
+        """The results.json for an unreadable file. Its 0 must not replace an earlier grade."""
+        if not self._counted:
+            return unreadable
+        return self._last_result(unreadable["output"], **unreadable["extra_data"], kept=True)
+
+    def _last_result(self, reason: str, **flags: object) -> dict[str, Any]:
+        last = self._counted[-1]
+        since = (each for each in reversed(self._earlier) if each.time >= last.time)
+        kept = next((each.results for each in since if self._holds_a_grade(each)), {})
+        score = number(kept.get("score"))
+        score = last.score if score is None else score
+        tests = [each for each in as_list(kept.get("tests")) if isinstance(each, dict)]
+        extra = as_dict(kept.get("extra_data"))
         return {
             "score": score or 0,
             **PLAIN_TEXT,
-            "output": f"This submission was not graded. {self._rule()} {advice}\n"
-            f"The result of your attempt of {self._shown(last.time)} stands.",
+            "output": f"{reason}\nThe result of your attempt of {self._shown(last.time)} stands.",
             # Without a hidden entry, Gradescope would show the score.
             "tests": [{"visibility": "hidden"} | test for test in tests]
             or [
                 {"name": "For staff", "visibility": "hidden", "output": "Only the score was kept."}
             ],
-            "extra_data": (extra if isinstance(extra, dict) else {})
-            | {"graded": score is not None, "past_limit": True}
+            "extra_data": {key: extra[key] for key in extra if key not in _OF_ONE_SUBMISSION}
+            | {"graded": score is not None}
+            | flags
             | self.record(),
         }
+
+    def _holds_a_grade(self, attempt: Previous) -> bool:
+        """Whether its results are known, and are a grade of its own or one that it kept."""
+        is_kept = field(attempt.results, "extra_data", "kept") is True
+        return bool(attempt.results) and (is_kept or attempt.time not in self._free)
 
     def notice(self) -> str:
         """What a student whose attempt counts is told."""
@@ -103,9 +121,8 @@ class Attempts:
         return f"You may make {' and '.join(rules)}."
 
     def _shown(self, time: datetime, *, round_up: bool = False) -> str:
-        local = time.astimezone(self._now.tzinfo if self._now else None) + timedelta(
-            minutes=round_up
-        )
+        local = time.astimezone(self._now.tzinfo if self._now else None)
+        local += timedelta(minutes=1 if round_up else 0)
         return f"{local:%Y-%m-%d %H:%M} ({local:%Z})"
 
 
@@ -119,7 +136,8 @@ def _free_times(previous: list[Previous]) -> set[datetime]:
         if each.autograder_error or ungraded:
             free.add(each.time)
         if ungraded and listed is None:
-            # Ottermark could not even start, so the list was lost. Such runs score 0.
+            # A run in which Ottermark could not start passes no list on. Any earlier attempt
+            # that scored 0 may have been on that list, and is given the benefit of the doubt.
             free.update(lost.time for lost in previous[:index] if not lost.score)
     return free
 
@@ -132,10 +150,6 @@ def _period(window: Window) -> str:
     whole = (unit for unit, seconds in _UNITS.items() if window.seconds % seconds == 0)
     unit = next(whole, "second")
     count = window.seconds / _UNITS.get(unit, 1)
-    return (
-        "24 hours"
-        if window.seconds == _UNITS["day"]
-        else unit
-        if count == 1
-        else f"{count:g} {unit}s"
-    )
+    if count != 1:
+        return f"{count:g} {unit}s"
+    return "24 hours" if unit == "day" else unit

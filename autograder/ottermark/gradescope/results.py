@@ -54,10 +54,10 @@ def results_json(
     for question in manifest.questions:
         reason = (overrides or {}).get(question.name)
         tests.append(_question_entry(question, by_name.get(question.name), visibility, reason))
-    # One hidden entry conceals the total, so these follow the questions.
+    # A hidden entry makes Gradescope conceal the total, so these are as visible as the questions.
     tests += [_written_entry(each, answers.get(each.name), visibility) for each in manifest.written]
-    if result.doubts:
-        text = _paragraphs(f"{', '.join(each.questions)}: {each.reason}" for each in result.doubts)
+    doubts = [f"{', '.join(each.questions)}: {each.reason}" for each in result.doubts]
+    if text := _paragraphs([*doubts, _penalty_left(manifest, result, penalty)]):
         tests.append(_entry("Needs a person", visibility, text, status="failed"))
     if not graded or (result.detail and visibility == "hidden"):
         text = _paragraphs([f"Status: {result.status}", result.cause, result.detail])
@@ -87,6 +87,18 @@ def results_json(
     if manifest.otter.show_stdout:
         report["stdout_visibility"] = "after_published"
     return report
+
+
+def _penalty_left(manifest: Manifest, result: Result, penalty: Penalty | None) -> str:
+    """Gradescope adds the written marks later, so only a marker can charge these points."""
+    if penalty is None or result.total is None or not any(q.points for q in manifest.written):
+        return ""
+    if (left := round(penalty.points - result.total, 5)) <= 0:
+        return ""
+    return (
+        f"The late penalty is {left:g} more than the autograded score. On Gradescope, staff take "
+        "that from the written marks."
+    )
 
 
 def _question_visibility(manifest: Manifest) -> str:

@@ -64,7 +64,9 @@ def run(root: Path) -> None:
         results = results_json(
             manifest, report.result, penalty, public=report.public, notice=notice
         )
-        results["extra_data"] |= attempts.record()
+        results["extra_data"] |= attempts.record() | metadata.extension(manifest)
+        if report.result.status == "unreadable":
+            results = attempts.in_place_of(results)
         _write(root, results)
 
     def save_so_far() -> None:

@@ -48,6 +48,7 @@ class Batch:
                 files=_files_digest(entry),
                 submitted_at=entry.submitted_at,
                 late=entry.late,
+                extended_to=entry.extended_to,
                 notes=tuple(map(encodable, entry.notes)),
             )
             if not book.keep(entry.students, receipt):

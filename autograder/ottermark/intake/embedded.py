@@ -11,7 +11,8 @@ from functools import lru_cache
 from textwrap import dedent
 
 from ottermark.intake.document import Document
-from ottermark.intake.notebooks import as_dict, as_list, as_text
+from ottermark.intake.notebooks import as_text
+from ottermark.loose_data import as_dict, as_list
 from ottermark.records.manifest import Case, Manifest
 
 # The metadata is the student's, so only so much of it is parsed for one question.

@@ -15,6 +15,7 @@ from ottermark.intake.document import (
     require_line_count,
     tidy,
 )
+from ottermark.loose_data import as_dict, as_list
 from ottermark.records.manifest import CellKind
 
 _KINDS: dict[str, CellKind] = {"code": "code", "markdown": "markdown", "heading": "markdown"}
@@ -63,14 +64,6 @@ def notebook_document(name: str, notebook: object) -> Document:
         tests={as_text(name): test for name, test in as_dict(otters.get("tests")).items()},
         saved=top,
     )
-
-
-def as_dict(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def as_list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def as_text(value: object) -> str:

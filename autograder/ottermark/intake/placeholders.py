@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from ottermark.intake.document import Document, SentCell
-from ottermark.intake.notebooks import as_dict, as_list
 from ottermark.intake.text import code_lines
+from ottermark.loose_data import as_dict, as_list
 
 ANSWER_HERE = "Type your answer here, replacing this text."
 

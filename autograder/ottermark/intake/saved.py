@@ -10,7 +10,8 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from ottermark.intake import limits
-from ottermark.intake.notebooks import as_dict, as_list, as_text
+from ottermark.intake.notebooks import as_text
+from ottermark.loose_data import as_dict, as_list
 from ottermark.records.submission import Cell
 
 _SVG = "image/svg+xml"

@@ -24,6 +24,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     files: list[SentFile]
     submitted_at: datetime | None = None
     late: bool = False
+    # A later deadline that these students were given in the LMS.
+    extended_to: datetime | None = None
     notes: tuple[str, ...] = ()
     problem: str = ""
 

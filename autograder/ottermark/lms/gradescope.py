@@ -13,18 +13,19 @@ from ottermark.archives import MB
 from ottermark.errors import OttermarkError
 from ottermark.intake import SentFile
 from ottermark.intake.document import decode
-from ottermark.intake.notebooks import as_dict, as_list
 from ottermark.lms.entries import Download, Entry
 from ottermark.lms.interface import Lms
 from ottermark.lms.matching import Roster, Rows, one_row
 from ottermark.lms.names import agree
+from ottermark.loose_data import as_dict, as_list
 from ottermark.records.student import Student
 
 _METADATA = "submission_metadata.yml"
 _METADATA_BYTES = 1000 * MB
 _METADATA_DEPTH = 20
 _FIELD = re.compile(r"""  :(\w+):|[^\s'"].*:\s*$""")
-_REFUSED = re.compile(r" +past_limit: true\s*$")
+_PART_OF_RESULTS = re.compile(r" {4}(\w+):")
+_OUR_MARK = re.compile(r" {6}(past_limit|extended_to): (.*)")
 _PAST_LIMIT = (
     "This submission was past the attempt limit on Gradescope, where an earlier result stands. "
     "Make that attempt the active one there, and export again."
@@ -79,6 +80,7 @@ def _entry(
         students=students,
         files=[file.renamed(file.name.removeprefix(f"{folder}/")) for file in files],
         submitted_at=_time(record.get(":created_at")),
+        extended_to=_time(record.get(":extended_to")),
         problem=problem if files else f"The download has no files for {folder}.",
     )
 
@@ -156,13 +158,17 @@ def _read_metadata(file: SentFile) -> dict[str, Any]:
 def _without_results(text: str) -> Iterator[str]:
     """Blank the old results, which are nearly all of the file, and its stray document markers.
 
-    Only our own mark on a refused attempt is kept of them.
+    Our own marks under ``extra_data`` are kept, as fields of the submission. The other parts
+    quote what the student's code printed, which must not pass for such a mark.
     """
-    skipping = ""
+    skipping = part = ""
     for line in text.replace("\r\n", "\n").split("\n"):
         if not line.startswith("   ") and (field := _FIELD.match(line)):
             skipping = field[1] if field[1] in ("results", "history") else ""
-        if skipping == "results" and _REFUSED.match(line):
-            yield "  :past_limit: true"
+            part = ""
+        elif skipping == "results" and (start := _PART_OF_RESULTS.match(line)):
+            part = start[1]
+        if part == "extra_data" and (mark := _OUR_MARK.match(line)):
+            yield f"  :{mark[1]}: {mark[2]}"
         else:
             yield "" if skipping or line.rstrip() in ("---", "...") else line
