@@ -137,7 +137,7 @@ def start(root, *arguments):
 def grade(root, *files, metadata=None):
     deliver(root, *files, metadata=metadata)
     with start(root) as process:
-        assert process.communicate(timeout=60)[1] == ""
+        assert (errors := process.communicate(timeout=60)[1]) == "", errors
     assert os.listdir(root / "results") == ["results.json"]
     return results(root)
 

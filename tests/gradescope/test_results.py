@@ -144,4 +144,4 @@ def test_gradescope_needs_only_the_records_for_this():
         "print(*{m.split('.')[1] for m in sys.modules if m.startswith('ottermark.')})"
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert set(run.stdout.split()) == {"errors", "records", "gradescope"}
+    assert set(run.stdout.split()) == {"errors", "loose_data", "records", "gradescope"}

@@ -46,15 +46,15 @@ class Attempts:
         else:
             advice = f"You can try again from {self._shown(self._next_chance(), round_up=True)}."
         reason = f"This submission was not graded. {self._rule()} {advice}"
-        return self._last_result(reason, past_limit=True)
+        return self._last_result(reason, {"past_limit": True})
 
     def in_place_of(self, unreadable: dict[str, Any]) -> dict[str, Any]:
         """The results.json for an unreadable file. Its 0 must not replace an earlier grade."""
         if not self._counted:
             return unreadable
-        return self._last_result(unreadable["output"], **unreadable["extra_data"], kept=True)
+        return self._last_result(unreadable["output"], unreadable["extra_data"] | {"kept": True})
 
-    def _last_result(self, reason: str, **flags: object) -> dict[str, Any]:
+    def _last_result(self, reason: str, flags: dict[str, Any]) -> dict[str, Any]:
         last = self._counted[-1]
         since = (each for each in reversed(self._earlier) if each.time >= last.time)
         kept = next((each.results for each in since if self._holds_a_grade(each)), {})
