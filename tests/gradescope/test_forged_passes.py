@@ -178,3 +178,20 @@ def test_honest_work_keeps_its_marks_and_is_not_flagged(stock, name):
 def test_where_the_solution_is_unknown_a_replaced_function_keeps_its_marks_for_now(stock, name):
     assert stock[name][name] == "1"
     assert "could not confirm" in stock[name]["notes"]
+
+
+def test_a_test_that_an_import_passed_to_exec_is_confirmed_too(tmp_path):
+    test = "def test_it(env):\n    exec('y = x\\ndel x\\nassert abs(y - 2.5) < 0.1', env)"
+    built = build_course(
+        tmp_path,
+        config(tests={"ok_format": False}),
+        question("q1", "x = 2.5  # SOLUTION", f"# HIDDEN\n{test}\ntest_it(globals())"),
+    )
+    answers = {"right": "x = 2.5", "wrong": "x = 0", "forged": "x = 0\nabs = lambda gap: 0"}
+    answers["agreeable"] = f"{AGREEABLE}\nx = Anything()"
+    for name, source in answers.items():
+        write_notebook(tmp_path / "sent" / f"{name}.ipynb", source)
+    run_command("grade", built.bundle, "sent", "-j1", cwd=tmp_path)
+    found = rows(tmp_path / "graded")
+    assert [found[name]["q1"] for name in answers] == ["1", "0", "0", "0"]
+    assert ["could not confirm" in found[name]["notes"] for name in answers] == [0, 0, 1, 1]

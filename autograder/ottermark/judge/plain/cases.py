@@ -4,6 +4,7 @@ import ast
 import doctest
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from textwrap import indent
 
@@ -13,6 +14,7 @@ from ottermark.judge.replies import Run, Tested, tidy
 from ottermark.judge.scoring import Unconfirmed
 from ottermark.judge.session import Session
 from ottermark.records.manifest import Case
+from ottermark.worker.plain.evidence import NAME
 
 # NumPy 2 prints its scalars with their type. A test must not depend on which NumPy wrote it.
 _SCALAR = re.compile(
@@ -75,10 +77,16 @@ class TestFunction:
         tree = ast.parse(case.source)
         *helpers, function = tree.body
         assert isinstance(function, ast.FunctionDef)
-        self._confirmation = confirmation = Confirmation([tree], own_builtins)
+        passed_on = _passed_to_exec(function)
+        self._confirmation = confirmation = Confirmation([tree, *passed_on.values()], own_builtins)
         confirmation.claims.in_statements(helpers, must_hold=False)
         if not function.decorator_list:
             confirmation.claims.in_statements(function.body, must_hold=True)
+            for text, code in passed_on.items():
+                confirmation.claims.in_statements(code.body, must_hold=True)
+                text.value = ast.unparse(code)
+            if passed_on:
+                function.body.insert(0, ast.parse(f"env[{NAME!r}] = {NAME}").body[0])
             ending = ast.Expr(confirmation.canary())
             # A test that returns early must reach its last claim too, and one that raises must not.
             function.body = [*_ended_by(ending, function.body), ending]
@@ -107,6 +115,20 @@ def _parsed(example: doctest.Example) -> ast.Module | None:
         )
     except (SyntaxError, ValueError):
         return None
+
+
+def _passed_to_exec(function: ast.FunctionDef) -> dict[ast.Constant, ast.Module]:
+    """The code in each ``exec("...", env)``, by which an imported test runs in the notebook."""
+    found = {}
+    takes_env = any(each.arg == "env" for each in function.args.args)
+    for statement in function.body if takes_env else ():
+        match statement:
+            case ast.Expr(
+                ast.Call(ast.Name("exec"), [ast.Constant(str(code)) as text, ast.Name("env")])
+            ):
+                with suppress(SyntaxError, ValueError):
+                    found[text] = ast.parse(code)
+    return found
 
 
 def _ended_by(ending: ast.Expr, statements: list[ast.stmt]) -> list[ast.stmt]:
