@@ -4,6 +4,7 @@ They come from the starter course and its synthetic class. A bundle's sample has
 `grade` reads. Each `marked.csv` is the grades.csv that was written from the `marked.sql` beside it.
 """
 
+import json
 import shutil
 import signal
 import sqlite3
@@ -127,3 +128,15 @@ def test_format_2_keeps_work_rubrics_markers_and_history(tmp_path):
         assert (settled.marker, settled.action) == ("Marker 1", "settle")
         book.undo(settled.number, "Marker 2")
         assert book.grade("student-005").total is None
+
+
+@pytest.mark.parametrize(("samples", "score"), [(FORMAT_1, "2"), (FORMAT_2, "0")], ids=["1", "2"])
+def test_abs_alone_keeps_the_meaning_that_it_had_in_its_format(samples, score, tmp_path):
+    root = shutil.copytree(samples / "bundle", tmp_path / "bundle")
+    manifest = json.loads((root / "ottermark.json").read_bytes())
+    for case in manifest["questions"][0]["cases"]:
+        case["source"] = "expect(mean_wait).close_to(123.456, abs=0.03)"
+    (root / "ottermark.json").write_text(json.dumps(manifest))
+    sent = write_notebook(tmp_path / "student-001.ipynb", "mean_wait = 123")
+    grade(shutil.make_archive(tmp_path / "autograder", "zip", root), sent, tmp_path / "graded")
+    assert rows(tmp_path / "graded")["student-001"]["mean"] == score

@@ -13,6 +13,7 @@ from ottermark.checks.running.compiled import CompiledCheck
 from ottermark.checks.running.names import JudgeNames
 from ottermark.checks.verdicts import FAULT_MESSAGE, Verdict
 from ottermark.course import importing_from
+from ottermark.judge.format_1 import migrated
 from ottermark.judge.session import Session
 from ottermark.records.manifest import Case
 from ottermark.worker.surroundings import fix_entropy
@@ -62,7 +63,8 @@ class Assignment:
             kind = Doctest if case.kind == "doctest" else TestFunction
             test = kind(case, self.manifest.own_builtins)
             return lambda session, _: test.run(session)
-        check = CompiledCheck(case.source, self._names, case.hidden, case.forms)
+        source = migrated(case.source) if self.manifest.format == 1 else case.source
+        check = CompiledCheck(source, self._names, case.hidden, case.forms)
 
         def run(session: Session, rehearsal: bool) -> Verdict:
             fix_entropy(_SEED)
