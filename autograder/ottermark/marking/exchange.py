@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 import msgspec
 from flask import Response, abort, g, jsonify, request, url_for
 from jinja2 import ChoiceLoader, Environment, PackageLoader
+from markupsafe import Markup
 
 from ottermark.gradebook import Desk, Grade, digest
 from ottermark.marking.anonymity import handle_of, masked, submission_of
 from ottermark.outputs.markup import is_image
-from ottermark.outputs.templating import environment
+from ottermark.outputs.templating import environment, title_text
 from ottermark.records.manifest import Question, WrittenQuestion
 
 _Form = TypeVar("_Form")
@@ -108,6 +109,11 @@ def _discreet(message: str, grade: Grade) -> str:
     return message if is_named(grade.submission) else masked(message, grade.team)
 
 
+def _title(name: str) -> Markup:
+    """The handout's title. The history may name a question that the assignment no longer has."""
+    return title_text(book().manifest.titles.get(name, name))
+
+
 def _signed(points: float) -> str:
     return f"{points:+g}".replace("-", "−") if points else "0"
 
@@ -118,6 +124,7 @@ def _templates() -> Environment:
     own = environment().overlay(loader=ChoiceLoader(loaders))
     own.globals = own.globals | {
         "place": place,
+        "title": _title,
         "who": _who,
         "discreet": _discreet,
         "handle_of": handle_of,

@@ -22,7 +22,7 @@ def environment() -> Environment:
         auto_reload=False,
     )
     shared.filters.update(points=points, counted=counted, message=_message, markdown=_markdown)
-    shared.filters.update(title_text=_title, answer=_answer)
+    shared.filters.update(title_text=title_text, answer=_answer)
     return shared
 
 
@@ -41,7 +41,7 @@ def _message(text: str) -> Markup:
 
 
 @lru_cache(maxsize=1024)
-def _title(title: str) -> Markup:
+def title_text(title: str) -> Markup:
     """A question's title, which is one line of Markdown or else its name."""
     if not re.search(r"[$*\\[]", title):
         return _message(title)
