@@ -172,6 +172,18 @@ WAYS = {
         ],
         ["sns.kdeplot(T, x='x', fill=True, ax=ax)", "sns.histplot(T[:40], x='x', hue='g', ax=ax)"],
     ),
+    "shows_histogram(T.x, upright=True)": (
+        ["ax.hist(T.x)", "ax.hist(T.x, histtype='step')", "ax.stairs(*np.histogram(T.x))"],
+        [
+            "ax.hist(T.x, orientation='horizontal')",
+            "ax.hist(T.x, histtype='step', orientation='horizontal')",
+            "ax.stairs(*np.histogram(T.x), orientation='horizontal')",
+        ],
+    ),
+    "shows_histogram(T.x, upright=False)": (
+        ["sns.histplot(T, y='x', element='step', ax=ax)"],
+        ["sns.histplot(T, x='x', element='step', ax=ax)"],
+    ),
     "shows_histogram(T.x[T.h == 'dry'], density=True)": (
         ["sns.histplot(T, x='x', hue='h', stat='density', ax=ax)"],
         ["sns.histplot(T, x='x', stat='density', ax=ax)", "sns.histplot(T, x='x', hue='h', ax=ax)"],

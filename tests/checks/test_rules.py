@@ -41,6 +41,14 @@ WAYS = {
             "class H:\n    def go(self, v): v.sort()\ndef f(v): H().go(v)",
         ],
     ),
+    "expect(f).never_uses('max', np.min)": (
+        ["def f(v): return np.argmax(v) + min(v)"],
+        [
+            "def f(v): return np.max(v)",
+            "def f(v): return np.amax(v)",
+            "def f(v): return np.amin(v)",
+        ],
+    ),
     "expect(f).never_uses('loops')": (
         ["def f(v): return np.sum(v * data)", "f = np.sum"],
         [

@@ -20,6 +20,8 @@ G = T.groupby("kind").agg(n=("id", "count"), paid=("paid", "sum"))
 Y = T.groupby("year").paid.sum()
 M = T.groupby(["kind", "year"]).paid.sum()
 D = T.groupby("day").id.count()
+ROLLS = pd.Series([2, 0, 2, 1, 2, 0])
+RAIN = pd.Series({2019: 5.0, 2020: 9.0, 2021: 7.0})
 STAMPS = pd.Series(pd.to_datetime(["2026-01-05 10:30:00", "2026-01-06 11:00:00"]))
 """
 NAMES = {"pd": pd}
@@ -48,6 +50,18 @@ WAYS = {
             "T.reset_index()",
         ],
     ),
+    "equals(ROLLS.value_counts())": (
+        ["ROLLS.value_counts().sort_index()", "ROLLS.groupby(ROLLS).size()", "[3, 2, 1]"],
+        [
+            "(ROLLS // 2).value_counts()",
+            "ROLLS.value_counts().sort_index()[::-1].set_axis([0, 1, 2])",
+        ],
+    ),
+    "close_to(RAIN)": (
+        ["RAIN[::-1]", "RAIN.sort_values().rename_axis('year')", "RAIN.reset_index(drop=True)"],
+        ["RAIN.set_axis([2021, 2019, 2020])"],
+    ),
+    "close_to(T.sort_values('kind').id)": (["T.id[[1, 0, 2, 3]].reset_index(drop=True)"], ["T.id"]),
     "close_to(T, any_order=True)": (
         ["T.sort_values('kind').round({'paid': 3})", "T[::-1].set_index('id')"],
         ["T.assign(paid=T.paid.values[::-1])", "T.iloc[[0, 0, 2, 3]]", "T[1:]", "3"],
@@ -122,3 +136,17 @@ def test_a_slip_in_cleaning_is_charged_once():
     theirs = NAMES["T"].fillna({"paid": 1})
     verdict = judge(check, DATA, t=theirs, sums=theirs.groupby("kind").paid.sum().reset_index())
     assert (verdict.outcome, "follows rightly" in verdict.message) == ("passed", True)
+
+
+@pytest.mark.parametrize(
+    ("method", "is_told"),
+    [
+        ("close_to(S.sort_values())", True),
+        ("close_to(S.sort_values(), any_order=True)", False),
+        ("close_to(S.sort_values()).is_sorted()", False),
+        ("close_to(S)", False),
+    ],
+)
+def test_the_author_is_told_when_a_sorted_answer_would_pass_unsorted(method, is_told):
+    verdict = judge(f"expect(s).{method}", DATA, True, s=NAMES["S"].sort_values())
+    assert (verdict.outcome, "unsorted answer passes" in verdict.detail) == ("passed", is_told)

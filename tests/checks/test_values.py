@@ -246,3 +246,12 @@ def test_unlike_wrong_answers_are_not_grouped_as_one():
     tables = [pd.DataFrame({"a": [1, last]}) for last in (2, 3)]
     assert len({judge("expect(t).table(rows=5)", t=table).answer for table in tables}) == 2
     assert judge("expect(t).number()", t=len).answer == ""
+
+
+@pytest.mark.parametrize(
+    ("options", "is_told"),
+    [("abs=0.03", True), ("abs=0.5", False), ("abs=0.03, rel=0", False), ("abs=0", False)],
+)
+def test_the_author_is_told_when_abs_alone_fails_three_figures(options, is_told):
+    verdict = judge(f"expect(bic).close_to(123.456, {options})", "", True, bic=123.456)
+    assert (verdict.outcome, "rounded to 123." in verdict.detail) == ("passed", is_told)

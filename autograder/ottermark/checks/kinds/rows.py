@@ -49,7 +49,46 @@ def are_matched_by_label(value: Any, expected: Any) -> bool:
         return has_unique_rows(value)
     if wanted.dtype.kind not in "iuf":
         return False
-    return set(labels) == set(wanted) or set(labels) != set(range(len(labels)))
+    return set(labels) == set(wanted) or not has_row_numbers(value)
+
+
+def has_the_same_keys(value: Any, expected: Any) -> bool:
+    """Whether two Series have the same labels in another order, and these are data.
+
+    This is for an expected index with no name. One that sorting has left out of order holds only
+    row numbers, and there the order is the answer.
+    """
+    if not (is_series(value) and is_series(expected)) or value.index.equals(expected.index):
+        return False
+    labels = expected.index
+    are_keys = (
+        _is_a_tally(expected)
+        or is_labelled(value)
+        or (labels.is_monotonic_increasing and not has_row_numbers(expected))
+    )
+    is_alike = are_keys and len(value) == len(labels) and has_unique_rows(expected)
+    return is_alike and has_unique_rows(value) and set(value.index) == set(labels)
+
+
+def has_row_numbers(value: Any) -> bool:
+    return set(value.index) == set(range(len(value)))
+
+
+def is_ranked(expected: Any) -> bool:
+    """Whether labelled rows seem to have been sorted by their numbers, and not by their labels."""
+    if not is_labelled(expected) or len(expected) < 3 or _is_a_tally(expected):
+        return False
+    columns = [column for _, column in expected.items()] if is_table(expected) else [expected]
+    return not expected.index.is_monotonic_increasing and any(
+        column.dtype.kind in "iuf"
+        and column.is_monotonic_increasing != column.is_monotonic_decreasing
+        for column in columns
+    )
+
+
+def _is_a_tally(value: Any) -> bool:
+    """``value_counts`` names its result so, and sorts it without being asked."""
+    return is_series(value) and str(value.name) in ("count", "proportion")
 
 
 def by_label(*labelled: Iterable[tuple[Any, Any]]) -> list[dict[Any, Any]]:

@@ -9,7 +9,9 @@ from .kind import Comparison, Decoder, Encoder, Kind, Malformed, Style
 from .rows import (
     are_matched_by_label,
     by_label,
+    has_row_numbers,
     has_text_labels,
+    has_the_same_keys,
     has_unique_rows,
     is_labelled,
     laid_out_like,
@@ -67,7 +69,11 @@ class Tables(Kind):
             as_items(value) is None or are_matched_by_label(value, expected)
         ):
             return difference_in_mappings(value, expected, compare)
-        return difference_in_sequences(value, expected, compare)
+        by_position = difference_in_sequences(value, expected, compare)
+        # The labels 0 to n - 1 may be only row numbers, so there either reading will do.
+        if has_the_same_keys(value, expected) and (by_position or not has_row_numbers(expected)):
+            return difference_in_mappings(value, expected, compare)
+        return by_position
 
     def show(self, value: Any, style: Style) -> str:
         if is_table(value):

@@ -24,8 +24,9 @@ from ..verdicts import FAULT_MESSAGE, AuthorsCodeFailed, CheckFailed, CheckFault
 from ..wire.end import describe_error
 from ..wire.isolation import SeparateRandomness, silence
 from ..wire.link import Ask, Link, LocalLink, as_data
+from .judging_functions import JudgingFunctions
 from .names import PREAMBLE_FILE, JudgeNames
-from .rewriting import FIXED, OPTIONAL, SEEDED, SUBJECT, TYPE, Rewritten
+from .rewriting import FIXED, OPTIONAL, SEEDED, SUBJECT, TYPE, Rewritten, worded
 from .source import is_gate
 
 # A check that draws random numbers without a seed must draw the same ones for every student.
@@ -49,6 +50,9 @@ class CompiledCheck:
         self._file = f"<check {hash(source) & 0xFFFFFF:06x}>"
         linecache.cache[self._file] = (len(source), None, source.splitlines(True), self._file)
         self._parts = Rewritten(source, names.namespace, names.helpers, hidden)
+        self._functions = JudgingFunctions(source, names.namespace, names.helpers)
+        self._asks_types = self._parts.asks_types or self._functions.ask_types
+        self._sees_types = self._parts.sees_types or self._functions.ask_types
         # An answer that is blank must not hide a broken rule further down the cell.
         self.is_gate, body = is_gate(source), self._parts.tree.body
         pieces = [[statement] for statement in body] if self.is_gate else [body]
@@ -88,15 +92,15 @@ class CompiledCheck:
 
     def _fetch(self, link: Link) -> dict[str, Any]:
         variables = self._parts.variables
-        if self._parts.sees_types:
+        if self._sees_types:
             link.keep_types()
         return dict(zip(variables, link.names(list(variables.values())), strict=True))
 
     def _run(self, link: Link, values: dict[str, Any], rehearsal: bool) -> Verdict:
         parts = self._parts
         # A check that asks about types must see them as the student left them.
-        forms = SolutionForms(self._forms, converts=not parts.asks_types)
-        with np.errstate(all="ignore"), warnings.catch_warnings():
+        forms = SolutionForms(self._forms, converts=not self._asks_types)
+        with np.errstate(all="ignore"), warnings.catch_warnings(), self._functions.seeing_classes():
             warnings.simplefilter("ignore")
             for name in (*parts.inputs, *parts.earlier):
                 if rehearsal:
@@ -106,7 +110,8 @@ class CompiledCheck:
     def _judge(
         self, link: Link, given: dict[str, Any], forms: SolutionForms, rehearsal: bool
     ) -> Verdict:
-        parts, tally = self._parts, Tally(rehearsal, self._parts.sees_types, forms, link=link)
+        parts, tally = self._parts, Tally(rehearsal, self._sees_types, forms, link=link)
+        tally.asks_order = parts.asks_order
         labels = {name: parts.variables[name] for name in (*parts.inputs, *parts.earlier)}
         try:
             values = given | {name: forms.bring(labels[name], given[name]) for name in labels}
@@ -140,7 +145,7 @@ class CompiledCheck:
         return Verdict(
             "passed",
             1.0,
-            " ".join(dict.fromkeys(tally.confirmed)),
+            worded(" ".join(dict.fromkeys(tally.confirmed))),
             " ".join(dict.fromkeys(tally.notes)),
             answer=standard_form(tally.subject),
             credits=tuple(sorted(tally.credits)),
@@ -255,7 +260,7 @@ def _lost(failure: CheckFailed, credit: float, tally: Tally) -> Verdict:
     return Verdict(
         failure.outcome,
         credit,
-        _ADDRESS.sub("", failure.message),
+        worded(_ADDRESS.sub("", failure.message)),
         failure.detail,
         answer=standard_form(tally.subject, tally.figures) if failure.outcome == "wrong" else "",
         mistake=failure.mistake,

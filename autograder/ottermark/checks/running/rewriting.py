@@ -11,6 +11,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Collection, Iterator
 
 from .source import bound_names, free_names, is_expect_call, is_expect_chain, own_check_in
@@ -25,6 +26,7 @@ SHADOWING = "__student_"
 
 _BUILTINS = frozenset(vars(builtins))
 _VALUE = "__value__"
+_UNNAMED = re.compile(r"(^|[.\n] ?)?`a result(?: from ([\w ]+))?`")
 _ABOUT_TYPES = {"is_a", "is_exact", "has_dtype", "is_sorted"}
 _ABOUT_TYPES |= {"dtype", "dtypes", "select_dtypes", "cat"}
 
@@ -49,6 +51,7 @@ class Rewritten:
         attributes = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
         self.asks_types = bool(self.names & {"isinstance", "type"} or "__class__" in attributes)
         self.sees_types = self.asks_types or bool(attributes & _ABOUT_TYPES)
+        self.asks_order = bool(attributes & {"is_sorted", "index"})
         theirs = self.names - set(judge_names) - _BUILTINS
         self.variables = {name: name.removeprefix(SHADOWING) for name in sorted(theirs)}
         fixed = (set(judge_names) | _BUILTINS) - local
@@ -189,6 +192,17 @@ def _label_without_source(node: ast.expr, names: list[str]) -> str:
         return None
 
     return path(node) or (f"a result from {' and '.join(names)}" if names else "a result")
+
+
+def worded(message: str) -> str:
+    """The message, with a label that is not code written as the words that it is."""
+
+    def words(found: re.Match[str]) -> str:
+        start = "a" if found[1] is None else f"{found[1]}A"
+        names = " and ".join(f"`{name}`" for name in (found[2] or "").split(" and ") if name)
+        return f"{start} result from {names or 'your code'}"
+
+    return _UNNAMED.sub(words, message)
 
 
 def _thunk(body: ast.expr, *parameters: str) -> ast.expr:

@@ -14,7 +14,7 @@ from ..kinds.plots.points import has_true_legend, shows_bars
 from ..kinds.values import Array, as_items, as_numbers, is_missing, is_series, is_table
 from ..kinds.wording import count
 from ..verdicts import CheckFailed, CheckFault
-from .plot_subject import PlotSubject
+from .plot_subject import PlotSubject, direction
 from .subject import verb
 
 # A limit may be off by this share of the axis's length.
@@ -126,7 +126,7 @@ class ChartVerbs(PlotSubject):
             what = "one bar of the right size for each category, with its name"
             raise self._lacks(what, detail=f"Expected {show(heights)}.")
         if upright is not None and all(each.details.has_lying_bars == upright for each in showing):
-            raise self._lacks(f"the bars {_direction(upright)}")
+            raise self._lacks(f"the bars {direction(upright)}")
         for series in namings[1:3] if all(isinstance(key, tuple) for key in keys) else ():
             if not any(
                 has_true_legend(panel, series, np.nan_to_num(lengths)) for panel in self._panels()
@@ -159,7 +159,7 @@ class ChartVerbs(PlotSubject):
             if not found:
                 raise self._lacks(f"a box with the right median and quartiles{whose}")
             if upright is not None and not any(box_names(p, numbers, upright) for p in panels):
-                raise self._lacks(f"the box{whose} {_direction(upright)}")
+                raise self._lacks(f"the box{whose} {direction(upright)}")
             if len(groups) > 1 and not any(_names_box(*each, name, groups) for each in found):
                 raise self._lacks(f"the right name at the box{whose}")
         self._confirm("shows the box plot.")
@@ -241,7 +241,3 @@ def _ends_at(panel: Panel, axis: int, end: int, wanted: float) -> bool:
 
 def _is_end(ends: Array, end: int, wanted: float) -> bool:
     return bool(abs(ends[end] - wanted) <= _NEAR_LIMIT * abs(ends[1] - ends[0]))
-
-
-def _direction(upright: bool) -> str:
-    return "drawn vertically" if upright else "drawn horizontally"

@@ -165,7 +165,9 @@ class ExactnessVerbs(Subject):
 
     def _require_types(self, name: str) -> None:
         if not (self._alone or self._tally.sees_types):
-            raise CheckFault(f"Write {name} in the check's own cell, and not in a helper function.")
+            raise CheckFault(
+                f"Write {name} in the check's own cell, or in the function that gets the answer."
+            )
 
 
 def _is_instance(value: Any, cls: Any) -> bool:

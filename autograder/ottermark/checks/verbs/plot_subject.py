@@ -45,3 +45,7 @@ class PlotSubject(Subject):
 
     def _unplottable(self) -> CheckFailed:
         return CheckFailed(f"The data that `{self._label}` should show are not numbers to plot.")
+
+
+def direction(upright: bool) -> str:
+    return "drawn vertically" if upright else "drawn horizontally"

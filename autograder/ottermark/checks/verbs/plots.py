@@ -11,14 +11,14 @@ from ..kinds.plots import points as plotted_points
 from ..kinds.plots.curves import Curve, shows_surface
 from ..kinds.plots.dates import as_days, other_ends
 from ..kinds.plots.details import MOST_STYLED
-from ..kinds.plots.histograms import histograms
+from ..kinds.plots.histograms import histograms, lies_down
 from ..kinds.plots.looks import colour_complaint, has_sizes
 from ..kinds.plots.panels import Panel, alone_and_merged, spelling
 from ..kinds.values import Array, as_items, is_instance, is_missing
 from ..kinds.wording import count
 from ..verdicts import CheckFailed, CheckFault
 from .carrying import Carried, is_degenerate
-from .plot_subject import PlotSubject
+from .plot_subject import PlotSubject, direction
 from .subject import verb
 
 # In days. It allows for a time zone, and tells one day from the next.
@@ -173,13 +173,20 @@ class PlotVerbs(PlotSubject):
 
     @verb
     def shows_histogram(
-        self, data: Any, bins: tuple[int, int] | None = None, density: bool | None = None
+        self,
+        data: Any,
+        bins: tuple[int, int] | None = None,
+        density: bool | None = None,
+        upright: bool | None = None,
     ) -> Self:
         """A histogram of the data. ``bins`` is (fewest, most); ``density=None`` allows either."""
         panels, numbers = self._panels(), self._sample(data)
-        found = {each for panel in alone_and_merged(panels) for each in histograms(panel, numbers)}
+        panels = alone_and_merged(panels)
+        found = {each for panel in panels for each in histograms(panel, numbers)}
         if not found:
             raise self._lacks("a histogram of the data")
+        if upright is not None and any(lies_down(panel, numbers) for panel in panels) == upright:
+            raise self._lacks(f"the histogram {direction(upright)}")
         scaling = "density" if density else "counts"
         sizes = {size for size, kind in found if density is None or kind == scaling}
         if not sizes:

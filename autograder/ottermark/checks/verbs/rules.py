@@ -9,6 +9,13 @@ from ..wire.reading.survey import PERHAPS_RECURSION, SYNTAX, library_name
 from .subject import Subject, verb
 
 _LOOPS = ("for", "while", "comprehension")
+# NumPy has two names for each of these functions.
+_USUAL_NAMES = {
+    "numpy.amax": "numpy.max",
+    "numpy.amin": "numpy.min",
+    "numpy.around": "numpy.round",
+    "numpy.absolute": "numpy.abs",
+}
 _WORDING = {
     "loops": "a loop",
     "for": "a `for` loop",
@@ -98,8 +105,9 @@ def _line_using(thing: str, uses: dict[str, str]) -> str | None:
             return used in _LOOPS
         if thing in SYNTAX or thing.startswith("."):
             return used == thing
-        is_within = f"{used}.".startswith(f"{thing}.")
-        return is_within or ("." not in thing and used.endswith(f".{thing}"))
+        usual = _USUAL_NAMES.get(used, used)
+        is_within = f"{usual}.".startswith(f"{_USUAL_NAMES.get(thing, thing)}.")
+        return is_within or thing in (used.rpartition(".")[2], usual.rpartition(".")[2])
 
     return next((line for used, line in uses.items() if matches(used)), None)
 

@@ -18,6 +18,8 @@ class Tally:
     # Whether the student's values have arrived with their own types and dtypes.
     sees_types: bool = False
     forms: SolutionForms = field(default_factory=SolutionForms)
+    # Whether the check looks at the order of a table's rows in some statement.
+    asks_order: bool = False
     # The student's values that the author's side of the check computes with, by name.
     inputs: Mapping[str, Any] = field(default_factory=dict)
     # The student's values that are needed only to carry an error forward or to name a mistake.

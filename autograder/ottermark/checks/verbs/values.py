@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from ..kinds import difference, show, translated
-from ..kinds.rows import in_order_of
-from ..kinds.tolerance import EXACT, Tolerance
+from ..kinds.rows import in_order_of, is_ranked
+from ..kinds.tolerance import EXACT, Tolerance, coarsest_step
 from ..kinds.values import as_numbers, is_table, wraps_an_array
 from ..verdicts import CheckFailed, CheckFault
 from ..wire.link import as_data
@@ -42,6 +42,8 @@ class ValueVerbs(Subject):
             raise CheckFault('up_to_sign is True, "rows" or "columns".')
         if self._tally.rehearsal and abs is None:
             self._note_round_off(expected)
+        elif self._tally.rehearsal and rel is None:
+            self._note_rounding(expected, tolerance)
         accepted = [expected, *(other for other in also if other is not ...)]
         self._compare(accepted, tolerance, mistakes, follows_from, by, up_to_sign, any_order)
         return self
@@ -117,6 +119,20 @@ class ValueVerbs(Subject):
                 "round-off, add abs=1e-9, or an exact 0 will fail. If it is meant, add abs=0."
             )
 
+    def _note_rounding(self, expected: Any, tolerance: Tolerance) -> None:
+        """Students are told that three figures will do unless the question asks for more."""
+        number = as_numbers(self._expected(expected))
+        is_named = self._label in self._tally.names
+        if tolerance.rounding or not is_named or number is None or number.size != 1:
+            return
+        rounded = np.round(number / coarsest_step(number)) * coarsest_step(number)
+        if np.isfinite(rounded).all() and not tolerance.accepts(rounded, number).all():
+            self._tally.notes.append(
+                f"With abs alone, `{self._label}` fails if it is rounded to "
+                f"{show(rounded.item())}. Add rel=1e-5 to let roundings pass, or rel=0 if the "
+                "question asks for more figures."
+            )
+
     def _compare(
         self,
         accepted: list[Any],
@@ -136,6 +152,14 @@ class ValueVerbs(Subject):
         is_exact = tolerance is EXACT
         if expected is None and not is_exact:
             raise CheckFault("The expected value is None. Does the reference lack a return?")
+
+        is_order_open = self._tally.rehearsal and not (any_order or self._tally.asks_order)
+        if is_order_open and is_ranked(translated(expected)):
+            self._tally.notes.append(
+                f"`{self._label}` is expected to be sorted, but its rows are matched by label, so "
+                "an unsorted answer passes. If the question asks for the order, chain is_sorted "
+                "here. If not, add any_order=True."
+            )
 
         def ordered(value: Any, target: Any) -> Any:
             return in_order_of(translated(value, target), translated(target, value))

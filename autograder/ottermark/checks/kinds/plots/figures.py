@@ -1,7 +1,7 @@
 """Reads what a Matplotlib figure shows, without drawing it."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -140,16 +140,24 @@ def _shapes(axes: Any) -> Iterator[Mark]:
         yield from read_image(image)
     for container in axes.containers:
         if is_instance(container, "matplotlib.container", "BarContainer"):
-            yield _bars(container)
+            yield from _turned([_bars(container)], container.orientation == "horizontal")
     for patch in axes.patches:
         if is_instance(patch, "matplotlib.patches", "StepPatch"):
             heights, edges, _ = patch.get_data()
-            yield "bars", (edges[:-1], edges[1:], heights)
+            steps = "bars", (edges[:-1], edges[1:], heights)
+            yield from _turned([steps], patch.orientation == "horizontal")
         elif is_instance(patch, "matplotlib.patches", "Polygon"):
             x, y = patch.get_xy().T
             tops = (y[1:] == y[:-1]) & (x[1:] > x[:-1])
             yield ("bars", (x[:-1][tops], x[1:][tops], y[1:][tops])) if tops.any() else _top(x, y)
-            yield from _outlined_bars(y, x)
+            yield from _turned(_outlined_bars(y, x), True)
+
+
+def _turned(bars: Iterable[Mark], are_lying: bool) -> Iterator[Mark]:
+    for kind, rows in bars:
+        yield kind, rows
+        if are_lying:
+            yield "lying bars", rows
 
 
 def _outlined_bars(x: Array, y: Array) -> Iterator[Mark]:
@@ -237,7 +245,7 @@ def _collection(collection: Any) -> Iterator[Mark]:
             x, y = path.vertices.T
             yield _top(x, y)
             yield from _outlined_bars(x, y)
-            yield from _outlined_bars(y, x)
+            yield from _turned(_outlined_bars(y, x), True)
 
 
 def _named_bars(axes: Any) -> Iterator[tuple[float, str, float, float]]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,12 @@ def histograms(panel: Panel, data: Array) -> Iterator[tuple[int, str]]:
             for edges in _possible_edges(left, right):
                 for scaling in _scalings(data, edges, drawn, whole):
                     yield len(drawn), scaling
+
+
+def lies_down(panel: Panel, data: Array) -> bool:
+    """Whether the panel has a histogram of the data whose bars run along x."""
+    bars = tuple(("bars", rows) for rows in panel.drawn("lying bars"))
+    return any(histograms(replace(panel, marks=bars), data))
 
 
 def _layers(panel: Panel) -> Iterator[list[Array]]:

@@ -15,6 +15,8 @@ MARK_ROWS = {
     "points": ("x", "y"),
     "segments": ("x0", "y0", "x1", "y1"),
     "bars": ("left", "right", "height"),
+    # Bars that run along x are listed under this kind as well.
+    "lying bars": ("bottom", "top", "length"),
     "field": ("x", "y", "z"),
     "contours": ("x", "y", "level"),
     "slices": ("share",),
