@@ -13,24 +13,28 @@ from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
-from otter.assign import blocks, solutions
-from otter.assign.assignment import Assignment
-from otter.assign.cell_factory import CellFactory
-from otter.assign.notebook_transformer import NotebookTransformer
-from otter.assign.question_config import QuestionConfig
-from otter.assign.tests_manager import (
-    BEGIN_TEST_CONFIG_REGEX,
-    END_TEST_CONFIG_REGEX,
-    AssignmentTestsManager,
-)
-from otter.assign.utils import is_ignore_cell
-from otter.nbmeta_config import NBMetadataConfig
-from otter.run import AutograderConfig
-from otter.test_files import TestCase, create_test_file
-from otter.test_files.exception_test import ExceptionTestFile
-from otter.test_files.ok_test import OKTestFile
 
+from ottermark.deferred import deferring
 from ottermark.records.manifest import Case, Question
+
+# Otter imports these for work that we never ask of it, and they take two thirds of its start.
+with deferring("ipylab", "jupytext", "nbconvert", "pandas"):
+    from otter.assign import blocks, solutions
+    from otter.assign.assignment import Assignment
+    from otter.assign.cell_factory import CellFactory
+    from otter.assign.notebook_transformer import NotebookTransformer
+    from otter.assign.question_config import QuestionConfig
+    from otter.assign.tests_manager import (
+        BEGIN_TEST_CONFIG_REGEX,
+        END_TEST_CONFIG_REGEX,
+        AssignmentTestsManager,
+    )
+    from otter.assign.utils import is_ignore_cell
+    from otter.nbmeta_config import NBMetadataConfig
+    from otter.run import AutograderConfig
+    from otter.test_files import TestCase, create_test_file
+    from otter.test_files.exception_test import ExceptionTestFile
+    from otter.test_files.ok_test import OKTestFile
 
 __all__ = ["is_ignore_cell"]
 

@@ -7,8 +7,8 @@ import re
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from types import SimpleNamespace
 from typing import Any, cast
 
@@ -124,10 +124,22 @@ class Shell(InteractiveShell):
             display_pub_class=_Publisher,
         )
 
-    def warm_up(self) -> None:
-        """Load what running a cell needs, and leave no entry in the history."""
-        self._statements = []
-        self.run_cell("pass")
+    @contextmanager
+    def practising(self) -> Iterator[Callable[[str], object]]:
+        """Gives a way to run cells that leave no name behind, and no entry in the history."""
+        names = dict(self.user_ns)
+
+        def run(source: str) -> object:
+            self.source, self._statements = source, []
+            return self._run_in(self._loop)
+
+        self.start_loop()
+        yield run
+        self._loop.close()
+        self.close_figures()
+        self._compiler.origins.clear()
+        self.user_ns.clear()
+        self.user_ns.update(names)
 
     def start_loop(self) -> None:
         """From now on, cells run inside an event loop, as in a kernel."""
