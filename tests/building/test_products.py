@@ -115,7 +115,9 @@ def contents(folder):
 
 def test_the_build_counts_the_points(course):
     _, built = course
-    assert (built.possible, built.written_possible, built.notes) == (12, 3, ())
+    (note,) = built.notes
+    assert (built.possible, built.written_possible) == (12, 3)
+    assert note.startswith("Students' code can read staff.txt")
 
 
 def test_the_handout_gives_nothing_away(course):

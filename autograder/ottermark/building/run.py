@@ -105,17 +105,20 @@ class _Run:
             pool_for(notebooks) as pool,
         ):
             import_module("ottermark.otter_adapter")  # Otter loads while the workers warm up.
+            from ottermark.building.hidden_files import may_be_withheld
+
             reports: dict[str, dict[str, Report]] = {}
             for order, report in pool.run(self._orders(notebooks, Path(work))):
-                pair = reports.setdefault(order.bundle, {})
-                pair[order.job.key] = report
-                if len(pair) == 2:
+                runs = reports.setdefault(order.bundle, {})
+                runs[order.job.key] = report
+                if len(runs) == 2 + may_be_withheld(self._drafts[order.bundle].manifest):
                     finished = self._drafts.pop(order.bundle)
                     with self.noting_problems(finished.master.path):
                         yield self._finish(finished, **reports.pop(order.bundle))
 
     def _orders(self, notebooks: dict[Path, dict[str, Any]], work: Path) -> Iterator[Order]:
         from ottermark.building.draft import draft
+        from ottermark.building.hidden_files import may_be_withheld
 
         for path, notebook in notebooks.items():
             with self.noting_problems(path):
@@ -127,16 +130,22 @@ class _Run:
                     key="solved", submission=made.solution, keep_outputs=True, rehearsal=True
                 )
                 yield Order(job=solution, bundle=str(root), limits=limits)
+                if may_be_withheld(made.manifest):
+                    bare = Job(key="without", submission=made.solution, without_hidden_files=True)
+                    yield Order(job=bare, bundle=str(root), limits=limits)
                 limits = replace(limits, step_seconds=min(seconds, _BLANK_STEP_SECONDS))
                 yield Order(
                     job=Job(key="blank", submission=made.blank), bundle=str(root), limits=limits
                 )
 
-    def _finish(self, draft: "Draft", solved: Report, blank: Report) -> Built:
-        from ottermark.building import verdict
+    def _finish(
+        self, draft: "Draft", solved: Report, blank: Report, without: Report | None = None
+    ) -> Built:
+        from ottermark.building import hidden_files, verdict
         from ottermark.building.draft import stop_at
         from ottermark.building.products import write_products
 
+        draft = hidden_files.settled(draft, solved, without)
         notes = list(verdict.notes(draft, solved.result, blank.result))
         problems = verdict.solution_problems(draft, solved.result)
         if draft.config.assignment.run_tests:

@@ -59,8 +59,10 @@ class Steps:
         self._findings = findings
         self._submission = order.job.submission
         self._manifest = manifest
-        self._staff_files = {name: assignment.files[name] for name in manifest.files}
-        self._files = {*manifest.files, *self._submission.files}
+        withholds = manifest.withholds_files or order.job.without_hidden_files
+        placed = (manifest.public_part() if withholds else manifest).files
+        self._staff_files = {name: assignment.files[name] for name in placed}
+        self._files = {*placed, *self._submission.files}
         self._shown = {index for cells in self._submission.written.values() for index in cells}
         self._cut: dict[int, tuple[int, FailedCell]] = {}
         self._fatal: dict[tuple[int, str], Stopped] = {}

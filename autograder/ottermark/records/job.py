@@ -49,6 +49,8 @@ class Job(Struct, frozen=True, kw_only=True):
     keep_outputs: bool = False
     # The solution's run also tries each check's named mistakes and rules for carrying errors.
     rehearsal: bool = False
+    # A build tries whether the solution can do without the manifest's ``hidden_files``.
+    without_hidden_files: bool = False
 
 
 class Order(Struct, frozen=True, kw_only=True):

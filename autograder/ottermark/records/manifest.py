@@ -120,6 +120,8 @@ class Manifest(Struct, frozen=True, kw_only=True, dict=True):
     files: tuple[str, ...] = ()
     # Those of them that are neither handed out nor named by anything that students see or write.
     hidden_files: tuple[str, ...] = ()
+    # Whether only the judge reads those, so that they are never placed beside a submission.
+    withholds_files: bool = False
     # Modules that the worker imports once, and the distributions that grading needs.
     preload: tuple[str, ...] = ()
     requirements: tuple[str, ...] = ()
