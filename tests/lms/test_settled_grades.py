@@ -1,6 +1,7 @@
 """Only a grade that takes all that is known into account is handed back."""
 
 import zipfile
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from click.testing import CliRunner
@@ -10,6 +11,8 @@ from masters import PREAMBLE, build_course, edited, question
 from ottermark import grade
 from ottermark.commands.export import command
 from ottermark.gradebook import Desk, Gradebook, Recorder
+from ottermark.lms.feedback import pack_feedback
+from ottermark.records.late import Extension, LatePolicy
 from ottermark.records.result import Doubt
 
 DOUBT = Doubt("The code imports polars, which the grader lacks.", ("q2",))
@@ -81,3 +84,13 @@ def test_an_extension_on_gradescope_counts_in_its_export_and_cannot_be_forged(tm
     grade(built.bundle, tmp_path / "export", tmp_path / "graded", jobs=1)
     with Gradebook.open(tmp_path / "graded") as book:
         assert [each.final for each in book.grades()] == [9, 7]
+
+
+def test_no_feedback_goes_to_a_student_who_may_still_resubmit(hand_back, tmp_path):
+    extensions = {"a": Extension(days=1), "b": Extension(days=3)}
+    late = LatePolicy(due=datetime.now(UTC) - timedelta(days=2), extensions=extensions)
+    with Recorder.start(tmp_path / "graded", results.manifest(), "v1") as book:
+        book.set_late(late)
+    packed = pack_feedback(tmp_path / "graded", tmp_path / "feedback.zip", unsettled=True)
+    assert packed.files == 2
+    assert packed.left == ["b may still resubmit, and the feedback shows the hidden checks"]

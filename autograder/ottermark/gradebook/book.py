@@ -18,6 +18,7 @@ from ottermark.gradebook.grades import AnswerState, Grade, Receipt
 from ottermark.gradebook.history import Action, Change
 from ottermark.gradebook.rubrics import Rubric, read_rubrics
 from ottermark.gradebook.work import read_files, read_work
+from ottermark.records.late import LatePolicy
 from ottermark.records.manifest import Manifest
 from ottermark.records.result import Result, WrittenAnswer
 from ottermark.records.student import Student
@@ -73,6 +74,10 @@ class Gradebook:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def late(self) -> LatePolicy:
+        return self._facts.late
 
     @property
     def manifest(self) -> Manifest:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ottermark.gradebook.rubrics import RubricItem
 from ottermark.records.late import Penalty
-from ottermark.records.result import Doubt, QuestionResult, Result, WrittenAnswer
+from ottermark.records.result import UNTOUCHED, Doubt, QuestionResult, Result, WrittenAnswer
 from ottermark.records.student import Student
 
 # "changed" has a mark that was given to another answer. "missing" is an answer that could not be
@@ -114,9 +114,13 @@ class Grade(Struct, frozen=True, kw_only=True):
 
     @property
     def is_unsettled(self) -> bool:
-        """Whether staff have yet to settle a doubt, or a mark that was given to other work."""
+        """Whether staff have yet to settle a doubt, or a mark that was given to other work.
+
+        The score of an untouched handout is certain, and tells its student to send the right file.
+        """
         marks = [*(each.override for each in self.questions), *(each.mark for each in self.written)]
-        return bool(self.doubts) or any(mark and mark.changed for mark in marks)
+        is_doubted = any(doubt.reason != UNTOUCHED for doubt in self.doubts)
+        return is_doubted or any(mark and mark.changed for mark in marks)
 
     @property
     def notes(self) -> tuple[str, ...]:

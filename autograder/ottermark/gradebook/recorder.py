@@ -68,10 +68,6 @@ class Recorder(Gradebook):
             yield cls(folder, db)
 
     @property
-    def late(self) -> LatePolicy:
-        return self._facts.late
-
-    @property
     def course(self) -> Path | None:
         """The folder whose settings gave the late rule, unless the bundle did."""
         return Path(self._facts.course) if self._facts.course else None

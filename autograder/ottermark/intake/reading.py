@@ -21,12 +21,10 @@ from ottermark.intake.search import Found, Search
 from ottermark.intake.working_folder import WorkingFolder
 from ottermark.intake.written import find_answer
 from ottermark.records.manifest import Manifest
+from ottermark.records.result import UNTOUCHED
 from ottermark.records.submission import Cell, Place, Submission
 from ottermark.records.work import Cells, Work
 
-_UNTOUCHED = (
-    "The file looks like the handout with no answer filled in, so it may be the wrong copy."
-)
 _LEFT_OUT = "A file that the student's code may use was left out; the student's notes name it."
 
 
@@ -65,7 +63,7 @@ def _assemble(
     remarks = list(identity.remarks(alignment))
     # The work may all be in a module of the student's, which the handout imports.
     if identity.seems_unanswered and not folder.has_own_code:
-        remarks.append((f"{document.name} seems to have no answer filled in.", _UNTOUCHED))
+        remarks.append((f"{document.name} seems to have no answer filled in.", UNTOUCHED))
     remarks += [(note, _LEFT_OUT if folder.lacks_needed else "") for note in folder.notes]
     notes = [*(note for note, _ in remarks), *notes]
     if any("\ufffd" in cell.source for cell in document.cells if cell.kind == "code"):

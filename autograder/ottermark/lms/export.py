@@ -4,6 +4,7 @@ import csv
 import io
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from ottermark.lms.handing_back import (
     why_held,
     writing,
 )
+from ottermark.lms.interface import Undeliverable
 from ottermark.lms.page_formats import page_in
 from ottermark.lms.sheet import Row
 
@@ -83,8 +85,9 @@ def export(
             continue
         points = Decimal(f"{grade.final * factor:.7f}").quantize(Decimal("0.01"), ROUND_HALF_UP)
         new = str(points).replace(".", file.decimal_mark)
-        folder = folder_of(grade) if folder_of else None
-        comment = file.comment(page_in(folder)) if folder else {}
+        comment: dict[int, str] = {}
+        with suppress(Undeliverable):  # The zip of feedback lists these students, with the reason.
+            comment = file.comment(page_in(folder_of(grade))) if folder_of else {}
         warnings: list[str] = []
         for row in rows:
             if reason := file.why_closed(row):

@@ -2,6 +2,7 @@
 
 import zipfile
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
@@ -61,7 +62,7 @@ def pack_feedback(
             try:
                 if grade.final is not None and grade.is_unsettled and not unsettled:
                     raise Undeliverable(why_held(grade))
-                files = _files(lms, grade, found.get(grade.student.key, []), folder_of(grade))
+                files = _files(lms, grade, found.get(grade.student.key, []), folder_of)
             except Undeliverable as reason:
                 packed.left.append(f"{label(grade)} {reason}")
                 continue
@@ -91,15 +92,15 @@ def _destination(
     return source, {}
 
 
-def _files(lms: Lms, grade: Grade, ids: list[str] | str, folder: Path | None) -> dict[str, bytes]:
+def _files(
+    lms: Lms, grade: Grade, ids: list[str] | str, folder_of: Callable[[Grade], Path]
+) -> dict[str, bytes]:
     if isinstance(ids, str):
         raise Undeliverable(ids)
     # The page of an unreadable submission tells the student what to send again.
     if grade.final is None and grade.result.status != "unreadable":
         raise Undeliverable(f"has no final grade: {'; '.join(grade.waiting)}")
-    if folder is None:
-        raise Undeliverable("has no feedback page, as it could not be made")
-    return lms.feedback(grade.student, folder, ids)
+    return lms.feedback(grade.student, folder_of(grade), ids)
 
 
 def _protect_other_zips(output: Path) -> None:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 from ottermark.disk import replacing, require_writable
 from ottermark.errors import OttermarkError
-from ottermark.gradebook import Grade, Gradebook
+from ottermark.gradebook import Grade, Gradebook, student_ids
 from ottermark.lms.gradefile import GradeFile, plain, printable
-from ottermark.lms.interface import Lms
+from ottermark.lms.interface import Lms, Undeliverable
 from ottermark.lms.known import KNOWN, lms_called
 from ottermark.lms.matching import Rows, match_students
 from ottermark.lms.page_formats import PAGE
@@ -49,15 +50,22 @@ def rows_in(file: GradeFile, grades: Sequence[Grade]) -> dict[str, Rows]:
     return found
 
 
-def feedback_folders(book: Gradebook, grades: Sequence[Grade]) -> Callable[[Grade], Path | None]:
-    """Bring the students' files up to date. The function gives a folder, if it has its page."""
+def feedback_folders(book: Gradebook, grades: Sequence[Grade]) -> Callable[[Grade], Path]:
+    """Bring the students' files up to date. The function gives a folder, or is Undeliverable."""
     from ottermark.outputs.folder import STUDENTS, refresh_graded
 
     refresh_graded(book, grades)
 
-    def folder_of(grade: Grade) -> Path | None:
+    late, now = book.late, datetime.now(UTC)
+
+    def folder_of(grade: Grade) -> Path:
+        ids = (name for member in grade.team for name in student_ids(member))
+        if grade.total is not None and late.is_extended_past(now, ids, grade.receipt.extended_to):
+            raise Undeliverable("may still resubmit, and the feedback shows the hidden checks")
         folder = book.folder / STUDENTS / grade.student.key
-        return folder if (folder / PAGE).exists() else None
+        if not (folder / PAGE).exists():
+            raise Undeliverable("has no feedback page, as it could not be made")
+        return folder
 
     return folder_of
 

@@ -87,7 +87,7 @@ class LatePolicy(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"
         ``ids`` are those of everyone who sent it, and ``flagged`` is an LMS's word that it is late.
         """
         known = {name.casefold() for name in ids}
-        own = [terms for name, terms in self.extensions.items() if name.casefold() in known]
+        own = self._terms_of(known)
         if not self.percent_per_day or any(terms.waived for terms in own):
             return None
         stated = [days for name, days in self.days_late.items() if name.casefold() in known]
@@ -119,12 +119,29 @@ class LatePolicy(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"
                 submitted_at = submitted_at.replace(tzinfo=_zone(self.time_zone))
             except ValueError as error:
                 raise UnknownLateness(str(error)) from error
-        deadline = max([due, *dates, *(due + terms.days * _DAY for terms in own if terms.days)])
+        deadline = _deadline(due, own, dates)
         days = math.ceil((submitted_at - deadline - timedelta(minutes=self.grace_minutes)) / _DAY)
         if days <= 0:
             return None
         percent = round(min(days * self.percent_per_day, self.max_percent), 5)
         return Penalty(days=days, percent=percent, points=round(possible * percent / 100, 5))
+
+    def is_extended_past(
+        self, moment: datetime, ids: Iterable[str], lms_extension: datetime | None
+    ) -> bool:
+        """Whether these students may still hand in work, though the class's deadline has gone."""
+        if self.due is None or moment < self.due:
+            return False
+        own = self._terms_of({name.casefold() for name in ids})
+        dates = filter(None, [lms_extension, *(terms.until for terms in own)])
+        return moment < _deadline(self.due, own, dates)
+
+    def _terms_of(self, known: set[str]) -> list[Extension]:
+        return [terms for name, terms in self.extensions.items() if name.casefold() in known]
+
+
+def _deadline(due: datetime, own: list[Extension], dates: Iterable[datetime]) -> datetime:
+    return max([due, *dates, *(due + terms.days * _DAY for terms in own if terms.days)])
 
 
 def _zone(name: str) -> ZoneInfo:

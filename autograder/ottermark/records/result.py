@@ -8,6 +8,9 @@ from msgspec import Struct
 Outcome = Literal["passed", "wrong", "blank", "error", "timeout", "fault"]
 Status = Literal["ok", "error", "timeout", "unreadable", "fault"]
 
+# The one doubt that is about what the student sent, and not about how it was graded.
+UNTOUCHED = "The file looks like the handout with no answer filled in, so it may be the wrong copy."
+
 
 class Failure(Struct, frozen=True, kw_only=True):
     """A cell that did not finish."""
