@@ -140,3 +140,13 @@ def test_an_assignment_with_only_one_kind_of_question_can_be_settled(tmp_path, c
         put(client, place.partition("?")[0], "2", "Sent again by email.")
         place = client.get(f"/api{place.partition('?')[0]}/next").json["place"]
     assert grade(tmp_path).final == grade(tmp_path).final_possible
+
+
+def test_questions_go_by_their_titles(tmp_path, client):
+    questions = tuple(replace(each, title=f"The <{each.name}>") for each in MANIFEST.questions)
+    written = (replace(MANIFEST.written[0], title="Why `n` matters"),)
+    record(tmp_path, [result()], replace(MANIFEST, questions=questions, written=written))
+    for path in ("/api/", f"/api/scores/{FIRST}/mean"):
+        page = client.get(path).json["html"]
+        assert ">The &lt;spread&gt;</a>" in page
+        assert ">Why <code>n</code> matters</a>" in page

@@ -32,7 +32,7 @@ class _Progress(NamedTuple):
 def show() -> Response:
     book().team.release(tab())
     grades = standings()
-    # Those with no score come first, as they hold up the export.
+    # Those with no score come first, as they need the most from staff.
     concerns = sorted(
         (grade for grade in grades if grade.attention),
         key=lambda grade: (grade.total is not None, handle_of(grade.submission)),

@@ -176,7 +176,7 @@ def type_of(value: Any) -> Any:
     if not isinstance(value, Remote):
         return type(value)
     cls = value._ask("type", value)
-    # A class that the check has read by one of the student's names already has that label.
+    # A class that the check has not read by a name of the student's may be a library's.
     if isinstance(cls, Remote) and cls._label.startswith("type("):
         return _imported("".join(value._lineage[:1]), True) or cls
     return cls
@@ -242,7 +242,9 @@ def _ordering(name: str) -> Callable[..., Any]:
 
     def compare(self: Remote, other: Any) -> Any:
         if self._end.is_reading:
-            return NotImplemented  # The keys of a set or a dictionary that arrives all differ.
+            # No request can be sent while a reply is read. This is then a comparison of the keys
+            # of a set or a dictionary in that reply, which are known to differ.
+            return NotImplemented
         if isinstance(other, Remote) and other._end is self._end:
             return self._ask(name, self, other)
         if self._holds_data:

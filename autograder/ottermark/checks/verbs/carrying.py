@@ -169,7 +169,7 @@ class Carried:
         forms, read = self._tally.forms, {**self._tally.earlier, **self._tally.inputs}
         if forms.refusal(read, error):
             return True
-        # Without the solution's forms, the rule is held to blame only where it was given numbers.
+        # Where the solution's form is unknown, any value but numbers may have caused the error.
         unknown = (value for label, value in read.items() if label not in forms.known)
         return any(as_numbers(value) is None for value in unknown)
 

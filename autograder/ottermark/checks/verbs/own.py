@@ -11,7 +11,8 @@ from ..verdicts import AuthorsCodeFailed, CheckFailed, CheckFault
 from .subject import Subject, verb
 
 UNMET = "The answer does not meet a condition of the question."
-# Stands among a check's partial credits when a function of the author's may give any share.
+# A check lists the partial credits that it offers. This stands for those of the author's own
+# function, which are not known beforehand.
 ANY_SHARE = 0.5
 _VERDICTS = "True, False, or a share of the credit from 0 to 1 and a message"
 

@@ -34,7 +34,7 @@ def reach_of(points: Array, rel: Array) -> Array:
 def at_categories(panel: Panel, axis: int, names: list[str]) -> Panel:
     """The panel with each point moved to the place in ``names`` of the tick that it stands at."""
     ticks = sorted(tick for tick in panel.details.ticks[axis] if tick[1])
-    # pandas names only some of a line's places. They then tell that it runs in the given order.
+    # pandas labels only some of a line's ticks. If those fit, the points are in the given order.
     in_order = [(float(place), name) for place, name in enumerate(names)]
     inside = {(place, spelling(label)) for place, label in ticks if 0 <= place < len(names)}
     if len(inside) > 1 and inside <= set(in_order):
