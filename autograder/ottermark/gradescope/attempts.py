@@ -57,7 +57,9 @@ class Attempts:
     def _last_result(self, reason: str, flags: dict[str, Any]) -> dict[str, Any]:
         last = self._counted[-1]
         since = (each for each in reversed(self._earlier) if each.time >= last.time)
-        kept = next((each.results for each in since if self._holds_a_grade(each)), {})
+        kept: dict[str, Any] = next(
+            (each.results for each in since if self._holds_a_grade(each)), {}
+        )
         score = number(kept.get("score"))
         score = last.score if score is None else score
         tests = [each for each in as_list(kept.get("tests")) if isinstance(each, dict)]
