@@ -21,7 +21,8 @@ from ottermark.libraries.requirement_lines import read_listed
 from ottermark.records.manifest import FORMAT, Manifest, Question
 from ottermark.records.settings import find_course, read_settings
 
-# Such a bundle does not say what its notebook imports, so we warm up what it is likely to.
+# Such a bundle does not say what its notebook imports. Of these and of the libraries that it lists,
+# those that a submission names are loaded before its first cell.
 _ALWAYS = ("pandas", "scipy.stats", "matplotlib.pyplot")
 _MODULES = {
     "datascience": "datascience",

@@ -1,7 +1,7 @@
 """The submissions of one run on their way through intake and the engine into the gradebook."""
 
 import hashlib
-import itertools
+import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -23,6 +23,13 @@ from ottermark.records.result import Result
 from ottermark.records.submission import Submission
 from ottermark.records.work import Work
 
+# A job is done faster for many students in a row than for each in turn with other jobs. So we read
+# submissions ahead, within these bounds, and write students' files a few at a time.
+_SECONDS_AHEAD, _BYTES_AHEAD = 0.02, 30_000_000
+_SECONDS_BETWEEN_WRITES = 0.25
+# The engine's processes take longer than this to start.
+_SECONDS_AHEAD_AT_FIRST = 0.4
+
 
 class Runner(Protocol):
     """All that grading asks of an engine."""
@@ -42,6 +49,8 @@ class Batch:
         # The engine may draw jobs in a thread of its own, which must not touch the gradebook.
         self._refused: deque[tuple[str, Result]] = deque()
         self._work: dict[str, Work] = {}
+        self._unwritten: list[str] = []
+        self._written_at = 0.0
         for entry in entries:
             receipt = replace(
                 template,
@@ -57,16 +66,33 @@ class Batch:
     def run(
         self, start_engine: Callable[[], AbstractContextManager[Runner]]
     ) -> Generator[str, None, None]:
-        """Grade them, yielding each key once saved. The engine starts only if it has work."""
+        """Grade them, yielding each key once saved. The engine starts only if it has work.
+
+        The last students' files are left for the caller to write.
+        """
         jobs = self._jobs()
         if (first := next(jobs, None)) is not None:
             with start_engine() as engine:
-                for key, result in engine.run(itertools.chain([first], jobs)):
+                for key, result in engine.run(self._ahead(deque([first]), jobs)):
                     yield self._save(key, result)
                     yield from self._save_refused()
         yield from self._save_refused()
         for key in list(self._pending):
             yield self._save(key, self._failure(RuntimeError("the engine gave no result")))
+
+    @staticmethod
+    def _ahead(ready: deque[Job], jobs: Iterator[Job]) -> Iterator[Job]:
+        seconds = _SECONDS_AHEAD_AT_FIRST
+        while True:
+            until, size = time.monotonic() + seconds, 0
+            while time.monotonic() < until and size < _BYTES_AHEAD and (job := next(jobs, None)):
+                ready.append(job)
+                size += sum(map(len, job.submission.files.values()))
+            if not ready:
+                return
+            while ready:
+                yield ready.popleft()
+            seconds = _SECONDS_AHEAD
 
     def _jobs(self) -> Iterator[Job]:
         for key, (entry, receipt) in list(self._pending.items()):
@@ -100,7 +126,11 @@ class Batch:
             self._book.save(entry.students, receipt, result, work)
         except (UnicodeError, MsgspecError) as error:
             self._book.save(entry.students, receipt, self._failure(error), Work())
-        refresh_students(self._book, [student.key for student in entry.students])
+        self._unwritten += [student.key for student in entry.students]
+        if time.monotonic() > self._written_at + _SECONDS_BETWEEN_WRITES:
+            keys, self._unwritten = self._unwritten, []
+            refresh_students(self._book, (self._book.grade(k, answers=False) for k in keys))
+            self._written_at = time.monotonic()
         return key
 
 

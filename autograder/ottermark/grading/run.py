@@ -84,13 +84,15 @@ def grade(
         @contextmanager
         def start_engine() -> Iterator[Runner]:
             notes: list[str] = []
+            in_use = opened
             if not opened.manifest.handout:
                 from ottermark.grading import undeclared
 
                 undeclared.require_imported(opened, download.entries)
                 notes += undeclared.other_versions(opened.manifest)
+                in_use = undeclared.with_libraries_in_use(opened, download.entries)
             with _engine(scheduler, say)(
-                opened,
+                in_use,
                 jobs=jobs,
                 cell_timeout=cell_timeout,
                 unconfined=unconfined,

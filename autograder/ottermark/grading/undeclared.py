@@ -4,6 +4,7 @@ Only what its tests and support files import is required. What just the notebook
 light in the run, which names any error that most of the class met.
 """
 
+import dataclasses
 import doctest
 import re
 import sys
@@ -12,17 +13,19 @@ from contextlib import suppress
 from importlib import util
 from pathlib import PurePosixPath
 
+from msgspec.structs import replace
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from ottermark.bundle import FILES, Bundle
 from ottermark.errors import OttermarkError
 from ottermark.intake import read_submission
-from ottermark.libraries.imports import required_by
+from ottermark.libraries.imports import named_in, required_by
 from ottermark.libraries.installed import find_library, require_libraries
 from ottermark.libraries.names import KNOWN_AS, install_command
 from ottermark.lms.downloads import Entry
 from ottermark.records.manifest import Manifest
+from ottermark.records.submission import Submission
 
 _MOST_READ = 15
 _WRITTEN = re.compile(r"(\w+)\.py\b")
@@ -51,6 +54,17 @@ def require_imported(bundle: Bundle, entries: Sequence[Entry]) -> None:
         )
 
 
+def with_libraries_in_use(bundle: Bundle, entries: Sequence[Entry]) -> Bundle:
+    """The bundle, set to share only the libraries that its own code or some of the class name.
+
+    Each library that is loaded in vain makes the start longer, and every fork dearer.
+    """
+    manifest = bundle.manifest
+    theirs = (source for each in _sample(entries, manifest) for source in each.code)
+    in_use = tuple(named_in([*_staff_code(bundle), *theirs], manifest.preload))
+    return dataclasses.replace(bundle, manifest=replace(manifest, preload=in_use))
+
+
 def other_versions(manifest: Manifest) -> Iterator[str]:
     for each in map(Requirement, manifest.requirements):
         installed = find_library(each.name)
@@ -67,11 +81,15 @@ def _modules_in(files: Iterable[str]) -> set[str]:
 
 def _students_files(entries: Sequence[Entry], manifest: Manifest) -> Iterator[str]:
     """The files that some of the class sent, and the modules that their cells may write."""
+    for submission in _sample(entries, manifest):
+        yield from submission.files
+        yield from _WRITTEN.findall("\n".join(cell.source for cell in submission.cells))
+
+
+def _sample(entries: Sequence[Entry], manifest: Manifest) -> Iterator[Submission]:
     for entry in entries[:: max(1, len(entries) // _MOST_READ)]:
         with suppress(Exception):  # Its own row will say why it cannot be read.
-            submission = read_submission(entry.files, manifest)
-            yield from submission.files
-            yield from _WRITTEN.findall("\n".join(cell.source for cell in submission.cells))
+            yield read_submission(entry.files, manifest)
 
 
 def _staff_code(bundle: Bundle) -> Iterator[str]:

@@ -7,7 +7,7 @@ import signal
 import socket
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, Self, TypeVar
@@ -73,15 +73,18 @@ class Session:
         self._progress.close()
         os.close(self._samples)
 
-    def begin(self, seed: int) -> None:
-        """Wait for the worker. Until this returns, no student code has run to take the blame."""
+    def begin(self, seed: int, libraries: Sequence[str] = ()) -> None:
+        """Wait for the worker. Until this returns, no student code has run to take the blame.
+
+        It loads those of the ``libraries`` that it has not inherited.
+        """
         try:
             try:
                 if problem := self._channel.receive(self._wait):
                     raise RuntimeError(f"A worker could not be confined: {problem.decode()}")
             except Closed:
                 raise self._death() from None
-            self.request(replies.Done, "begin", seed=seed, files=self._files)
+            self.request(replies.Done, "begin", seed=seed, files=self._files, libraries=libraries)
         except Stopped as stopped:
             if self._budget.left <= 0:
                 raise

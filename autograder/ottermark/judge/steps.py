@@ -22,6 +22,7 @@ from ottermark.judge.findings import Findings
 from ottermark.judge.replies import CellError, CheckCalled, Done, tidy
 from ottermark.judge.session import Bench, Session
 from ottermark.judge.watch import Crowded
+from ottermark.libraries.imports import named_in
 from ottermark.records.job import Order
 from ottermark.records.manifest import Case, Manifest
 from ottermark.records.result import CaseResult, Failure
@@ -61,6 +62,9 @@ class Steps:
         self._manifest = manifest
         self._staff_files = {name: assignment.files[name] for name in manifest.files}
         self._files = {*manifest.files, *self._submission.files}
+        # What a student finds loaded must not depend on what the rest of the class uses.
+        likely = () if manifest.handout else manifest.preload
+        self._libraries = named_in(self._submission.code, likely) if likely else []
         self._shown = {index for cells in self._submission.written.values() for index in cells}
         self._cut: dict[int, tuple[int, FailedCell]] = {}
         self._fatal: dict[tuple[int, str], Stopped] = {}
@@ -98,7 +102,7 @@ class Steps:
         memory = self._order.limits.memory_mb
         self.budget.new_run()
         with Session(self._bench, self.budget, memory, *files) as self._session:
-            self._session.begin(self._order.job.seed)
+            self._session.begin(self._order.job.seed, self._libraries)
             yield
 
     def run_cell(self, index: int, on_check: Callable[[str], None]) -> None:

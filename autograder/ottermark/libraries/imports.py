@@ -61,6 +61,13 @@ def is_library(module: str, folder: Path) -> bool:
     return package not in _OURS and not own
 
 
+def named_in(sources: Iterable[str], modules: Iterable[str]) -> list[str]:
+    """Those of the modules whose packages the code names, or needs for the plots of pandas."""
+    text = "\n".join(sources)
+    text += " matplotlib" if _PLOTS.search(text) else ""
+    return [module for module in modules if module.partition(".")[0] in text]
+
+
 def to_preload(sources: Iterable[str], folder: Path) -> tuple[str, ...]:
     found: list[str] = []
     for source in sources:

@@ -51,9 +51,9 @@ def rows_in(file: GradeFile, grades: Sequence[Grade]) -> dict[str, Rows]:
 
 def feedback_folders(book: Gradebook, grades: Sequence[Grade]) -> Callable[[Grade], Path | None]:
     """Bring the students' files up to date. The function gives a folder, if it has its page."""
-    from ottermark.outputs.folder import STUDENTS, refresh_graded
+    from ottermark.outputs.folder import STUDENTS, refresh_students
 
-    refresh_graded(book, grades)
+    refresh_students(book, grades)
 
     def folder_of(grade: Grade) -> Path | None:
         folder = book.folder / STUDENTS / grade.student.key

@@ -40,19 +40,15 @@ def refresh_grades(book: Gradebook) -> None:
 
 
 def refresh_pages(book: Gradebook, students: Iterable[str] | None = None) -> None:
+    chosen = (book.grade(key, answers=False) for key in students or ())
     with _writing(book):
-        _write_students(book, _grades_of(book, students))
+        _write_students(book, book.grades() if students is None else chosen)
         with replacing(book.folder / REPORT) as path:
             write_report(book, path)
 
 
-def refresh_students(book: Gradebook, students: Iterable[str]) -> None:
-    """Bring only these students' own files up to date."""
-    refresh_graded(book, _grades_of(book, students))
-
-
-def refresh_graded(book: Gradebook, grades: Iterable[Grade]) -> None:
-    """The same, for a caller that has already worked out the students' grades."""
+def refresh_students(book: Gradebook, grades: Iterable[Grade]) -> None:
+    """Bring only the own files of the students with these grades up to date."""
     with _writing(book):
         _write_students(book, grades)
 
@@ -83,10 +79,6 @@ def refuse_to_clobber(folder: Path) -> None:
 @cache
 def ottermark_version() -> str:
     return version("ottermark")
-
-
-def _grades_of(book: Gradebook, students: Iterable[str] | None) -> Iterator[Grade]:
-    return book.grades() if students is None else (book.grade(k, answers=False) for k in students)
 
 
 def _write_students(book: Gradebook, grades: Iterable[Grade]) -> None:

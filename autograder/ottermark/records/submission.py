@@ -55,3 +55,12 @@ class Submission(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     # Reasons to think that any lost points are not the student's doing. They go to a person.
     doubts: tuple[str, ...] = ()
+
+    @property
+    def code(self) -> list[str]:
+        """The text of its code cells and of its own modules."""
+        modules = (data for name, data in self.files.items() if name.endswith(".py"))
+        return [
+            *(cell.source for cell in self.cells if cell.kind == "code"),
+            *(data.decode(errors="replace") for data in modules),
+        ]

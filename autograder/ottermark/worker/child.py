@@ -11,7 +11,7 @@ from typing import Any
 from ottermark.channel import Channel
 from ottermark.checks.wire.answering import Answerer
 from ottermark.checks.wire.unfinished import met_a_placeholder
-from ottermark.worker import surroundings
+from ottermark.worker import surroundings, warming
 from ottermark.worker.displayed import Displayed
 from ottermark.worker.elsewhere import Elsewhere
 from ottermark.worker.plain.running import TestFile, run_examples
@@ -82,7 +82,8 @@ class Child:
             self.serve()
             self._shell.outputs, self._in_cell = outputs, True
 
-    def _begin(self, seed: int, files: list[str]) -> dict[str, Any]:
+    def _begin(self, seed: int, files: list[str], libraries: list[str]) -> dict[str, Any]:
+        warming.load(libraries)
         self._settle()
         self._elsewhere = Elsewhere.current = Elsewhere(files)
         surroundings.fix_entropy(seed)

@@ -43,8 +43,6 @@ def install() -> None:
         # process can call a function that the notebook defines.
         default = vars(multiprocessing.context)["_default_context"]
         default._default_context = multiprocessing.get_context("fork")
-    if matplotlib := sys.modules.get("matplotlib"):
-        vars(matplotlib)["use"] = _do_nothing
 
 
 def stand_in_for_otter(check: Callable[[str], None]) -> Any:
@@ -52,7 +50,7 @@ def stand_in_for_otter(check: Callable[[str], None]) -> Any:
 
     class Notebook:
         _grading_mode = True
-        __init__ = export = check_all = to_pdf = add_plugin_files = run_plugin = _do_nothing
+        __init__ = export = check_all = to_pdf = add_plugin_files = run_plugin = do_nothing
 
         def check(self, question: str, global_env: Any = None) -> None:
             check(str(question))
@@ -79,7 +77,7 @@ def fix_entropy(seed: int) -> None:
     )
 
 
-def _do_nothing(*_: Any, **__: Any) -> None:
+def do_nothing(*_: Any, **__: Any) -> None:
     pass
 
 

@@ -46,10 +46,7 @@ def warm_shell(libraries: Iterable[str]) -> Shell:
     shell = Shell.start()
     sys.stdout, sys.stderr = Stream("stdout", shell), Stream("stderr", shell)
     os.environ["MPLBACKEND"] = "module://ottermark.worker.figures"
-    for name in ("numpy.random", *libraries):
-        # A library that fails here fails in the student's cell too, which is where it is reported.
-        with suppress(Exception), warnings.catch_warnings(record=True):
-            importlib.import_module(name)
+    load(["numpy.random", *libraries])
     surroundings.install()
     _practise(shell)
     del shell.user_ns["open"]  # IPython's own was made from the original function.
@@ -57,6 +54,16 @@ def warm_shell(libraries: Iterable[str]) -> Shell:
     gc.freeze()
     gc.enable()
     return shell
+
+
+def load(libraries: Iterable[str]) -> None:
+    for name in libraries:
+        if name not in sys.modules:
+            # One that fails here fails in the student's cell too, which is where it is reported.
+            with suppress(Exception), warnings.catch_warnings(record=True):
+                importlib.import_module(name)
+    if matplotlib := sys.modules.get("matplotlib"):
+        vars(matplotlib)["use"] = surroundings.do_nothing  # There is no screen for another backend.
 
 
 def _practise(shell: Shell) -> None:

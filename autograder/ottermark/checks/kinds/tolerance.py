@@ -103,7 +103,10 @@ def _is_round_off(value: Array, expected: Array) -> Array:
 def _is_rounded(value: Array, expected: Array, allowed: Array) -> Array:
     """Whether a value is the expected one rounded, or cut short after four figures or more."""
     gap, size = np.abs(value - expected), np.abs(expected)
-    nearest = rounding_step(value, coarsest_step(expected))
+    coarsest = coarsest_step(expected)
+    if not (near := gap <= coarsest + allowed).any():
+        return np.asarray(near)
+    nearest = rounding_step(value, coarsest)
     cut = rounding_step(value, 10.0 ** (np.floor(np.log10(size)) - 3))
     rounded = (nearest > 0) & (gap <= nearest / 2 + allowed)
     return np.asarray(rounded | ((np.abs(value) < size) & (gap < cut * (1 - 1e-6))))
