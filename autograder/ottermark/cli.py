@@ -1,5 +1,7 @@
 """The ``ottermark`` command."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -33,6 +35,10 @@ def main() -> None:
       ottermark build
       ottermark grade dist/averages/autograder.zip submissions
     """
+    # Libraries make many objects and next to no garbage. Looking for it as often as Python does
+    # by default, and once more at the end, would take a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 for _module in (new, import_, build, audit, grade, mark, export):

@@ -146,3 +146,14 @@ def test_a_handwritten_doctest_is_hidden_unless_it_says_otherwise(tmp_path):
     (tmp_path / "q1.py").write_text(doctests("q1", "\n    >>> x\n    1\n    "))
     (case,) = otter_adapter.read_test_file(tmp_path / "q1.py").cases
     assert (case.hidden, case.points, case.source) == (True, 1, "\n>>> x\n1\n")
+
+
+def test_otter_starts_without_its_heavy_imports_and_still_finds_them():
+    program = """
+import sys, ottermark.otter_adapter
+assert not {"nbconvert", "pandas"} & sys.modules.keys()
+from otter.assign.tests_manager import pd
+import pandas
+assert pd.DataFrame is pandas.DataFrame and pandas.__file__
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -5,6 +5,7 @@ import pytest
 import ottermark
 from masters import scores, write_notebook
 from ottermark.bundle import open_bundle
+from ottermark.grading import undeclared
 from ottermark.grading.undeclared import other_versions, require_imported
 from stock_otter import doctests, our_results, write_bundle
 
@@ -142,3 +143,12 @@ def test_the_deliberate_differences(tmp_path):
     work = {"student": write_notebook(tmp_path / "hw.ipynb", "1 / 0", *cells)}
     (results,) = our_results(bundle, work, tmp_path).values()
     assert scores(results) == {"scalar": 1, "renamed": 1, "copied": 1, "draws": 1}
+
+
+def test_what_a_student_finds_loaded_does_not_depend_on_the_class(tmp_path, monkeypatch):
+    monkeypatch.setattr(undeclared, "_MOST_READ", 1)
+    bundle = write_bundle(tmp_path / "hw.zip", TESTS)
+    unshared = "import sys\nassert not any(name.startswith('matpl') for name in sys.modules)"
+    plotting = "import matplotlib\nmatplotlib.use('TkAgg')\nmatplotlib.pyplot.plot([1])"
+    summary = ottermark.grade(bundle, write_class(tmp_path, unshared, plotting), tmp_path / "out")
+    assert summary.statuses == {"ok": 2}

@@ -96,7 +96,7 @@ def fill(notebook: NotebookNode, config: Config, checks: Mapping[str, Path]) -> 
         for name, data in sorted(files.items()):
             archive.writestr(zipfile.ZipInfo(name), data)
     # Compressed as a whole, many small files take a fifth less room.
-    packed = base64.b64encode(zlib.compress(content.getvalue(), 9)).decode()
+    packed = base64.b64encode(zlib.compress(content.getvalue())).decode()
     for cell in notebook.cells[:2]:
         cell.source = cell.source.replace(f'"{PACKED}"', f'"{PACKED}{packed}"')
 

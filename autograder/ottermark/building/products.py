@@ -24,7 +24,7 @@ _ON_GRADESCOPE = """
     __init__.py archives.py channel.py course.py disk.py errors.py
     checks/**/*.py engine/*.py intake/*.py judge/**/*.py records/*.py worker/**/*.py
     bundle/__init__.py bundle/opening.py gradescope/*.py
-    libraries/__init__.py libraries/installed.py libraries/names.py
+    libraries/__init__.py libraries/imports.py libraries/installed.py libraries/names.py
 """
 # Times matter only once ten times them passes the least limit, so short ones are left out.
 _TIME_STEP = 5

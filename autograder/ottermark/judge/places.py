@@ -62,11 +62,16 @@ class Places:
         if calls and name in calls:
             return calls[name]
         if not place.inferred:
-            # A check may also be listed in the cell's metadata, and then runs after the cell.
-            return Spot(after, int(name in checks_called(self._cells[after - 1].source)))
+            return Spot(after, 0 if self.is_listed(name) else 1)
         # The check cell is gone. Its place still holds, unless the answer comes further down.
         below = self._bound(after, end) - self._bound(0, after)
         return Spot(end if below & self._needed_by(question) else after)
+
+    def is_listed(self, name: str) -> bool:
+        """Whether its check is one in a cell's metadata, which Otter runs after that cell."""
+        place = self._sent.places[name]
+        code = "".join(cell.source for cell in self._cells[place.after - 1 : place.after])
+        return not place.inferred and name not in checks_called(code)
 
     def set_twice(self, question: Question, position: int) -> set[str]:
         """Names that may hold another answer than the one that was checked at ``position``."""

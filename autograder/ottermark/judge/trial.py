@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from ottermark.intake.document import checks_called
 from ottermark.judge import scoring
 from ottermark.judge.assignment import Assignment
 from ottermark.judge.budget import Stopped
@@ -103,7 +102,9 @@ class Trial:
         places, due = self._submission.places, defaultdict(list)
         for name, question in self._questions.items():
             if spot := self._spots.get(name):
-                if spot.call == 0 and (spot.position < len(self._cells) or self._is_listed(name)):
+                if spot.call == 0 and (
+                    spot.position < len(self._cells) or self._places.is_listed(name)
+                ):
                     due[spot.position].append(name)
             elif not places[name].inferred or question.place is not None:
                 due[min(places[name].after, len(self._cells))].append(name)
@@ -112,7 +113,7 @@ class Trial:
             if cell.kind == "code":
                 self._run_cell(cell, position)
             for name in due[position]:
-                listed = self._is_listed(name)
+                listed = self._places.is_listed(name)
                 if name not in self._checked or (self._checked[name] < position and listed):
                     self._steps.reseed()
                     self._check(name, position)
@@ -121,12 +122,6 @@ class Trial:
                     elif name not in self._spots:
                         guessed.add(name)
         return guessed
-
-    def _is_listed(self, name: str) -> bool:
-        """Whether its check is one in a cell's metadata, which Otter runs after that cell."""
-        place = self._submission.places[name]
-        cell = (_START, *self._cells[place.after - 1 : place.after])[-1]
-        return not place.inferred and name not in checks_called(cell.source)
 
     def _run_cell(self, cell: Cell, position: int) -> None:
         calls: Counter[str] = Counter()

@@ -33,19 +33,21 @@ class Confirmation:
     def __init__(self, trees: Sequence[ast.AST], own_builtins: Iterable[str] | None) -> None:
         self._knows_the_solution = own_builtins is not None
         self.claims = Claims({*(own_builtins or ()), *(n for tree in trees for n in _bound(tree))})
-        self._secret = zlib.crc32("".join(map(ast.dump, trees)).encode())
+        self._checksum = zlib.crc32("".join(map(ast.dump, trees)).encode())
         self._canary: int | None = None
 
     def canary(self) -> ast.expr:
         """A false claim to end the test with. A worker that only says "passed" cannot answer it."""
-        text = f"f'{{{self._secret}}}' == '{self._secret + 1}'"
-        before = set(self.claims.found)
+        text = f"f'{{{self._checksum}}}' == '{self._checksum + 1}'"
         node = self.claims.of(ast.parse(text, mode="eval").body, needs=False, asserted=False)
-        (self._canary,) = self.claims.found.keys() - before
+        self._canary = next(reversed(self.claims.found))
         return node
 
     def objection(self, tested: Tested) -> Objection | None:
-        claims, answer = self.claims.found, Seen(self._canary or 0, False, [(1, str(self._secret))])
+        claims, answer = (
+            self.claims.found,
+            Seen(self._canary or 0, False, [(1, str(self._checksum))]),
+        )
         broke_off = any(claims[n].needs is not None for n in tested.unfinished if n in claims)
         if broke_off or (self._canary is not None and answer not in tested.seen):
             return Objection("The test did not run to its end as the grader sent it.")
