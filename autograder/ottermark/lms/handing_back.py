@@ -52,9 +52,9 @@ def rows_in(file: GradeFile, grades: Sequence[Grade]) -> dict[str, Rows]:
 
 def feedback_folders(book: Gradebook, grades: Sequence[Grade]) -> Callable[[Grade], Path]:
     """Bring the students' files up to date. The function gives a folder, or is Undeliverable."""
-    from ottermark.outputs.folder import STUDENTS, refresh_graded
+    from ottermark.outputs.folder import STUDENTS, refresh_students
 
-    refresh_graded(book, grades)
+    refresh_students(book, grades)
 
     late, now = book.late, datetime.now(UTC)
 
