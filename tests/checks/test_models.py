@@ -138,3 +138,12 @@ def test_a_slip_of_the_authors_is_a_fault(arguments, cause):
 def test_the_author_hears_of_a_threshold_that_a_constant_reaches():
     check = "expect(p).predicts([0] * 9 + [1], at_least=0.85)"
     assert "without having learnt" in verdict(check, "p = [0] * 9 + [1]", rehearsal=True).detail
+
+
+@pytest.mark.parametrize("labels", [[1, 1, 1, 0, 0, 0], [0, 0, 0, 1, 1, 1], [0, 1, 1, 0, 1, 0]])
+@pytest.mark.parametrize("metric", ["np.mean(a == b)", "np.mean(a != b)"])
+def test_the_order_of_the_labels_does_not_turn_a_metric_round(labels, metric):
+    good = [1 - labels[0], *labels[1:]]
+    check = f"expect(p).predicts({labels}, metric=lambda a, b: {metric}, as_well_as={good})"
+    assert verdict(check, f"p = {labels}").outcome == "passed"
+    assert verdict(check, f"p = 1 - np.array({labels})").outcome == "wrong"

@@ -80,8 +80,11 @@ class Metric:
             raise CheckFault(f"These labels are not classes. Give metric='r2', not {metric!r}.")
         self.sign = -1 if self._word in _ERRORS else 1
         if callable(metric):
-            # Perfect predictions show which way is better.
-            self.sign = 1 if metric(array, array) > metric(array, np.sort(array)[::-1]) else -1
+            # Perfect predictions beside bad ones show which way is better. The bad ones give the
+            # largest label to the row that has the smallest, and so on.
+            order, opposite = np.argsort(array), np.empty_like(array)
+            opposite[order] = array[order[::-1]]
+            self.sign = 1 if metric(array, array) > metric(array, opposite) else -1
 
     def score(self, predictions: Any, classes: list[Any] | None = None) -> float:
         if self.needs_probabilities:
