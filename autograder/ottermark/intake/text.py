@@ -2,8 +2,10 @@
 
 import re
 
+# The targets of an assignment, as in `(a, b), *rest`. A name before a bracket is a call.
+_TARGETS = r"(?! )(?:\w++(?! *\()|[, ()]|\*(?=\w)){1,200}+"
 _DEFINITION = re.compile(
-    r"^(?:(?:def|class) +(\w+)|\(?(\w[\w, ]{0,200}+)\)? *(?::[^=\n]{1,80})?=(?!=))", re.MULTILINE
+    rf"^(?:(?:(?:async )?def|class) +(\w+)|({_TARGETS})(?::[^=\n]{{1,80}})?=(?!=))", re.MULTILINE
 )
 _WORD = re.compile(r"[^\W\d]\w*")
 
@@ -20,11 +22,7 @@ def code_lines(code: str) -> list[str]:
 
 def defined_names(code: str) -> set[str]:
     """The names that top-level statements bind. The code need not be valid."""
-    return {
-        name
-        for definition, targets in _DEFINITION.findall(code)
-        for name in (definition or targets).replace(",", " ").split()
-    }
+    return words(" ".join(map("".join, _DEFINITION.findall(code))))
 
 
 def words(code: str) -> set[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from ottermark.intake.text import defined_names
 from ottermark.records.manifest import Manifest, Question
 from ottermark.records.result import Failure
 from ottermark.records.submission import Cell
@@ -13,12 +14,7 @@ from ottermark.records.submission import Cell
 # Patterns rather than a parser, since the cell may hold magics or be the syntax error itself.
 _NAME = re.compile(r"(?<![.\w])[^\W\d]\w*")
 _STRING = re.compile(r"\"[^\"\n]*\"|'[^'\n]*'")
-_BINDING = re.compile(
-    r"""^(?:\s*(?:def|class)\s+(\w+)
-        |\s*(?:from\s+\S+\s+)?import\s+(.+)
-        |([\w\ ,()*]+)(?::[^=\n]+)?=(?!=))""",
-    re.MULTILINE | re.VERBOSE,
-)
+_IMPORT = re.compile(r"^(?:from +\S+ +)?import +(.+)", re.MULTILINE)
 _CHANGING = re.compile(r"^(\w+)(?:[.\[]| *[-+*/|&]+=)", re.MULTILINE)
 # An earlier answer that is only carried forward is not one that the question needs.
 _CARRIED = re.compile(r"follows_from *=.*?(?=^expect|\Z)", re.DOTALL | re.MULTILINE)
@@ -32,17 +28,23 @@ _LONGEST_LINE = 500
 
 
 def names_in(code: str) -> set[str]:
+    """Every word that could be a variable's name, leaving out attributes."""
     return set(_NAME.findall(code))
 
 
 def bound_in(code: str) -> set[str]:
-    return names_in(" ".join(map("".join, _BINDING.findall(code))))
+    """The names that are assigned, defined or imported at any indent. The code may be broken."""
+    code = _unindented(code)
+    return defined_names(code) | names_in(" ".join(_IMPORT.findall(code)))
 
 
 def names_at_stake(code: str) -> set[str]:
     """The names that the code binds, or whose objects it may change."""
-    code = "\n".join(line.strip()[:_LONGEST_LINE] for line in code.splitlines())
-    return bound_in(code) | set(_CHANGING.findall(code))
+    return bound_in(code) | set(_CHANGING.findall(_unindented(code)))
+
+
+def _unindented(code: str) -> str:
+    return "\n".join(line.strip()[:_LONGEST_LINE] for line in code.splitlines())
 
 
 @dataclass

@@ -151,15 +151,15 @@ def _read_statement(statement: ast.stmt) -> _Statement:
                 if method in _CHANGING or any(each.arg == "inplace" for each in keywords):
                     changes.add(_root(inner))
     if hasattr(statement, "body") and not isinstance(statement, (*_SCOPES, ast.With)):
-        changes |= sets & _read_by(statement)
-    return _Statement(statement, frozenset(sets), frozenset(changes), _read_by(statement))
+        changes |= sets & read_by(statement)
+    return _Statement(statement, frozenset(sets), frozenset(changes), read_by(statement))
 
 
-def _read_by(node: ast.AST) -> frozenset[str]:
+def read_by(node: ast.AST) -> frozenset[str]:
     """The names that a piece of code takes from outside it."""
     if isinstance(node, ast.Name):
         return frozenset([node.id] if isinstance(node.ctx, ast.Load) else [])
-    inner = frozenset().union(*map(_read_by, ast.iter_child_nodes(node)))
+    inner = frozenset().union(*map(read_by, ast.iter_child_nodes(node)))
     if isinstance(node, ast.AugAssign):
         return inner | {_root(node.target)}
     return inner - locals_of(node) if isinstance(node, _SCOPES + _COMPREHENSIONS) else inner
