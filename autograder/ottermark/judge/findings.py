@@ -28,21 +28,13 @@ class Findings:
 
     def doubts(self) -> Doubts:
         failed = self._failed_in_order()
-        judged = {
-            question.name: (self._with_cause(question, failed), self.judged[question.name][1])
-            for question in self._manifest.questions
-            if question.name in self.judged
-        }
+        judged = {each.name: (each, self.judged[each.name][1]) for each in self._questions(failed)}
         return Doubts(self._manifest, self._submission, judged, failed)
 
     def result(self, seconds: float = 0, doubts: tuple[Doubt, ...] = ()) -> Result:
         manifest = self._manifest
         failed = self._failed_in_order()
-        questions = [
-            self._with_cause(question, failed)
-            for question in manifest.questions
-            if question.name in self.judged
-        ]
+        questions = self._questions(failed)
         status, cause = scoring.status_of(questions)
         earned = sum(case.score for each in questions if each.score for case in each.cases)
         roots = [each.failure for each in failed if root_of(each, failed) is each]
@@ -65,6 +57,11 @@ class Findings:
 
     def _failed_in_order(self) -> list[FailedCell]:
         return [self.failed[index] for index in sorted(self.failed)][:_MAX_FAILURES_TRACED]
+
+    def _questions(self, failed: list[FailedCell]) -> list[QuestionResult]:
+        """The results so far in the assignment's order, each with the cell that cost it points."""
+        checked = (each for each in self._manifest.questions if each.name in self.judged)
+        return [self._with_cause(question, failed) for question in checked]
 
     def _with_cause(self, question: Question, failed: list[FailedCell]) -> QuestionResult:
         result, position = self.judged[question.name]

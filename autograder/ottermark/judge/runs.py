@@ -24,6 +24,11 @@ _CUT_SHORT = (
 
 
 def grade(assignment: Assignment, order: Order, bench: Bench) -> Report:
+    """Run the notebook once, or twice where a first run without the hidden checks is needed.
+
+    That first run gives the result that a student sees on Gradescope. It also finds each question's
+    last ``grader.check``, where the notebook's text does not show it.
+    """
     manifest, submission = assignment.manifest, order.job.submission
     first = public = None
 
@@ -36,9 +41,11 @@ def grade(assignment: Assignment, order: Order, bench: Bench) -> Report:
         early = replace(order, limits=order.public or order.limits)
         first = Trial(assignment, manifest.public_part(), early, bench)
         first.run()
-        public = first.so_far()
-        if first.gave_up:
-            public = replace(public, notes=(_CUT_SHORT, *public.notes))
+        if order.public:
+            public = first.so_far()
+            if first.gave_up:
+                public = replace(public, notes=(_CUT_SHORT, *public.notes))
+        # If the second run never ends, the student is still shown the first.
         save(Result.fault(manifest.possible, ""))
     calls = first.last_calls if first and not first.gave_up else None
     trial = Trial(assignment, manifest, order, bench, Places(manifest, submission, calls), first)
