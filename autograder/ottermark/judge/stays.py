@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from ottermark.judge.replies import tidy
-from ottermark.worker.shell import CELL_PREFIX
+from ottermark.worker.origins import CELL_PREFIX
 from ottermark.worker.whereabouts import ASK, ASK_FIRMLY
 
 _TRACEBACK_LINE = re.compile(r'File "(.*)", line (\d+) in (.*)')

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cache
 from types import CodeType, FrameType
 
-from ottermark.worker.shell import CELL_PREFIX
+from ottermark.worker.origins import CELL_PREFIX
 
 # Python answers the first between two steps of the code. The second is answered even during one
 # long step in compiled code, with a plain traceback. A process ignores both unless it listens.

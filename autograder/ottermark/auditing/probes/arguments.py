@@ -23,7 +23,7 @@ from ottermark.checks.kinds.values import as_numbers
 from ottermark.checks.verbs.carrying import nudge
 from ottermark.checks.wire.isolation import separate_figures
 from ottermark.checks.wire.link import as_data
-from ottermark.worker.shell import CELL_PREFIX
+from ottermark.worker.origins import CELL_PREFIX
 
 Arguments = dict[str, Any]
 

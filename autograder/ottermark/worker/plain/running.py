@@ -11,8 +11,8 @@ from functools import partial
 from typing import Any
 
 from ottermark.checks.wire.unfinished import met_a_placeholder
+from ottermark.worker.origins import CELL_PREFIX
 from ottermark.worker.plain.evidence import NAME, Evidence
-from ottermark.worker.shell import CELL_PREFIX
 from ottermark.worker.whereabouts import Interrupted
 
 MAX_PRINTED = 1_000_000
