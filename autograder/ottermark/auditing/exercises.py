@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from ottermark.auditing.syntax import touched_names
+from ottermark.checks.running.source import bound_names
 from ottermark.libraries.imports import parse_cell
 from ottermark.records.manifest import HandoutCell, Question
 from ottermark.records.submission import Cell
@@ -105,7 +106,7 @@ def _imported(cells: tuple[Cell, ...]) -> Iterator[str]:
         if cell.kind == "code" and "import" in cell.source:
             for node in ast.walk(parse_cell(cell.source)):
                 if isinstance(node, ast.alias):
-                    yield (node.asname or node.name).partition(".")[0]
+                    yield from bound_names(node)
 
 
 def _code_in(cell: HandoutCell) -> str:

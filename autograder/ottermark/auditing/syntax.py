@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ottermark.checks.running.source import last_name
 from ottermark.libraries.imports import parse_cell
 
 _SEEDING = {"seed", "default_rng", "RandomState", "Random", "SeedSequence", "PCG64", "MT19937"}
@@ -13,10 +14,7 @@ _SEED_NAME = re.compile(r"(\w+_)?seed|rng|random_state", re.IGNORECASE)
 
 def called_name(node: ast.AST) -> str:
     """The last part of the name that a call goes by: ``sum`` for ``np.sum(x)``."""
-    match node:
-        case ast.Call(func=ast.Name(name) | ast.Attribute(attr=name)):
-            return name
-    return ""
+    return last_name(node.func) if isinstance(node, ast.Call) else ""
 
 
 def is_seed(node: ast.AST) -> bool:

@@ -14,7 +14,14 @@ import builtins
 import re
 from collections.abc import Collection, Iterator
 
-from .source import bound_names, free_names, is_expect_call, is_expect_chain, own_check_in
+from .source import (
+    bound_names,
+    free_names,
+    is_expect_call,
+    is_expect_chain,
+    last_name,
+    own_check_in,
+)
 
 SUBJECT = "__subject__"
 FIXED = "__fixed__"
@@ -122,7 +129,7 @@ class _Rewriter(ast.NodeTransformer):
                 ast.Name("map"), [ast.Name("type") as name, _]
             ) if "type" in self._fixed_names:
                 name.id = TYPE
-        if getattr(node.func, "attr", getattr(node.func, "id", "")) == "seed":
+        if last_name(node.func) == "seed":
             self.generic_visit(node)
             node.func, node.args = ast.Name(SEEDED, ast.Load()), [node.func, *node.args]
             return node

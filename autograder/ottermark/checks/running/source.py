@@ -66,6 +66,11 @@ def _root(node: ast.expr) -> str | None:
     return node.id if isinstance(node, ast.Name) else None
 
 
+def last_name(function: ast.expr) -> str:
+    """The last part of a function's name: ``sum`` for ``np.sum``. It is empty if there is none."""
+    return str(getattr(function, "attr", getattr(function, "id", "")))
+
+
 def is_expect_call(node: ast.AST) -> TypeGuard[ast.Call]:
     return (
         isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "expect"

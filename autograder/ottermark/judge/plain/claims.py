@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from functools import cache, reduce
 from typing import Any
 
+from ottermark.checks.running.source import last_name
 from ottermark.worker.plain.evidence import MODULES, NAME
 
 TAKE = "_take_"
@@ -60,7 +61,7 @@ class Claims:
             match statement:
                 case ast.Assert():
                     statement.test = self.of(statement.test, needs=must_hold or None, asserted=True)
-                case ast.Expr(value=ast.Call(func=f)) if _ASSERTS.fullmatch(_last_name(f)):
+                case ast.Expr(value=ast.Call(func=f)) if _ASSERTS.fullmatch(last_name(f)):
                     statement.value = self.of(statement.value, needs=None, asserted=True)
                 case ast.FunctionDef(decorator_list=[_, *_]):
                     pass  # A decorator may compile the function, as numba's does.
@@ -116,7 +117,7 @@ class _Parts(ast.NodeTransformer):
             if is_measure:
                 node.func = _call("function", self._claim, getattr(function, "id", ""), function)
             if function in self._comparisons:
-                kind = _last_name(function).startswith("assert"), _is_equals(function)
+                kind = last_name(function).startswith("assert"), _is_equals(function)
                 node.func = _call("likeness", self._claim, *kind, node.func)
         if self._claim is not None and self._comparisons.get(node, (0,))[0]:
             return _call("operand", self._claim, *self._comparisons[node], result)
@@ -169,9 +170,9 @@ def _comparisons(claim: ast.expr) -> dict[ast.AST, tuple[int, str]]:
                     case (
                         ast.Call(func=f, args=[ast.BinOp(op=ast.Sub()) as gap]),
                         [ast.Lt() | ast.LtE()],
-                    ) if _last_name(f) in ("abs", "fabs", "absolute"):
+                    ) if last_name(f) in ("abs", "fabs", "absolute"):
                         add([gap.left, gap.right], [gap.op])
-            case ast.Call(func=f, args=[inner]) if _last_name(f) in ("all", "any", "bool"):
+            case ast.Call(func=f, args=[inner]) if last_name(f) in ("all", "any", "bool"):
                 search(inner)
             case ast.Call(func=ast.Attribute(value=inner, attr="all" | "any"), args=[]):
                 search(inner)
@@ -192,12 +193,8 @@ def _call(method: str, *arguments: Any) -> ast.expr:
     return ast.Call(ast.Attribute(ast.Name(NAME), method), nodes, [])
 
 
-def _last_name(function: ast.expr) -> str:
-    return str(getattr(function, "attr", getattr(function, "id", "")))
-
-
 def _compares(function: ast.expr) -> bool:
-    name = _last_name(function)
+    name = last_name(function)
     return bool(_LIKENESS.fullmatch(name) or _ASSERTS.fullmatch(name)) or _is_equals(function)
 
 

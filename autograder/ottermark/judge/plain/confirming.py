@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ottermark.checks.running.source import bound_names
 from ottermark.judge.plain.claims import MEASURES, TAKE, Claim, Claims
 from ottermark.judge.replies import Seen, Tested
 from ottermark.worker.plain import exact
@@ -32,7 +33,8 @@ class Confirmation:
 
     def __init__(self, trees: Sequence[ast.AST], own_builtins: Iterable[str] | None) -> None:
         self._knows_the_solution = own_builtins is not None
-        self.claims = Claims({*(own_builtins or ()), *(n for tree in trees for n in _bound(tree))})
+        # A test's parameters are the student's names, so they too may hide Python's functions.
+        self.claims = Claims(set(own_builtins or ()).union(*map(bound_names, trees)))
         self._checksum = zlib.crc32("".join(map(ast.dump, trees)).encode())
         self._canary: int | None = None
 
@@ -100,17 +102,3 @@ def _works_out(claim: Claim, seen: Seen) -> bool:
 @cache
 def _compiled(expression: str) -> CodeType:
     return compile(expression, "<claim>", "eval")
-
-
-def _bound(tree: ast.AST) -> set[str]:
-    """The names that a test binds for itself, or takes from the student as its parameters."""
-    names = set()
-    for node in ast.walk(tree):
-        match node:
-            case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
-                names.add(name)
-            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
-                names.add(name)
-            case ast.alias():
-                names.add(node.asname or node.name)
-    return names
