@@ -14,6 +14,8 @@ from .values import Array, Record, as_items, as_numbers, is_instance, is_missing
 from .whole_numbers import wrong_whole_numbers
 from .wording import show_shape
 
+_PANDAS_MISSING = ("NAType", "NaTType")
+
 
 class Numbers(Kind):
     """Any number arrives as an int, a float or a complex."""
@@ -27,7 +29,7 @@ class Numbers(Kind):
             return False
         return (
             isinstance(value, numbers.Number)
-            or type(value).__name__ in ("NAType", "NaTType")
+            or type(value).__name__ in _PANDAS_MISSING
             or (is_instance(value, "sympy", "Expr") and value.is_number)
         )
 
@@ -42,7 +44,7 @@ class Numbers(Kind):
             return whole if bits <= 53 else ["int", encoder.text(hex(whole))]
         if isinstance(value, complex):
             return ["complex", *encoder.each((value.real, value.imag))]
-        if type(value).__name__ in ("NAType", "NaTType"):
+        if type(value).__name__ in _PANDAS_MISSING:
             return ["float", "nan"]
         if isinstance(value, numbers.Rational) and value.denominator == 1:
             return encoder.encode(int(value.numerator))

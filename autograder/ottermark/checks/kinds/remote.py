@@ -268,11 +268,8 @@ _SPECIAL: dict[str, Any] = {
     **{f"i{name}": _forwarded(f"i{name}") for name in _ARITHMETIC},
     **{f"r{name}": _reflected(name) for name in _ARITHMETIC},
     **{name: _ordering(name) for name in _ORDERINGS},
-    **{
-        name: _forwarded(name)
-        for name in ["str", "repr", "format", "bool", "int", "float", "round", "len"]
-    },
-    **{name: _forwarded(name) for name in ("reversed", "enter")},
+    **{name: _forwarded(name) for name in ("str", "repr", "format", "bool", "int", "float")},
+    **{name: _forwarded(name) for name in ("round", "len", "reversed", "enter")},
     "hash": lambda self: self._hash,
     "exit": lambda self, *_: self._ask("exit", self) and None,
     "call": lambda self, *args, **kwargs: self._end.call(self, args, kwargs),

@@ -173,9 +173,7 @@ def _fresh(argument: Any) -> Any:
 
 
 def _size(args: tuple[Any, ...]) -> int:
-    return sum(
-        getattr(arg, "size", 1) if isinstance(arg, np.ndarray) else _length(arg) for arg in args
-    )
+    return sum(arg.size if isinstance(arg, np.ndarray) else _length(arg) for arg in args)
 
 
 def _length(argument: Any) -> int:

@@ -21,6 +21,11 @@ _FLOATS_HOLD = 2**53
 _MISFITS = (TypeError, ValueError, LookupError, ArithmeticError, NotImplementedError, ImportError)
 
 
+def encodable(text: str) -> str:
+    """The text with "?" in place of each lone surrogate, which UTF-8 cannot hold."""
+    return text.encode(errors="replace").decode()
+
+
 class _Nested:
     """Counts the items of one message, and how deeply they are nested."""
 
@@ -66,7 +71,7 @@ class Encoder(_Nested):
     def text(self, value: str) -> str:
         # JSON may spend two six-byte escapes on one character.
         self.allowance.bytes(len(value) * (2 if value.isascii() and value.isprintable() else 12))
-        return value.encode(errors="replace").decode()
+        return encodable(value)
 
     def as_object(self, value: Any, holds_data: bool = False) -> list[Any]:
         self.allowance.items(10)  # A description of the object's class goes with it.
@@ -89,7 +94,7 @@ class Decoder(_Nested):
                 return data
             case str():
                 self.allowance.bytes(len(data))
-                return data.encode(errors="replace").decode()
+                return encodable(data)
             case [str(tag), *_] if tag in _BY_TAG:
                 try:
                     return self._inside(_BY_TAG[tag].decode, data)

@@ -14,7 +14,7 @@ from ..kinds.kind import Malformed
 from ..kinds.values import Absent, Fields
 from ..limits import TooLarge
 from ..verdicts import CheckFailed, StudentsError
-from .codec import Decoder, Encoder
+from .codec import Decoder, Encoder, encodable
 
 UNREADABLE = Absent("error", "could not be read: the notebook sent back something else.")
 _LONGEST = 500
@@ -77,7 +77,13 @@ def class_names(error: BaseException) -> list[str]:
 
 
 def error_entry(error: BaseException, explanation: str) -> list[Any]:
-    return ["absent", "error", f"failed: {_tidy(explanation)}", class_names(error), _tidy(error)]
+    return [
+        "absent",
+        "error",
+        f"failed: {_short_text(explanation)}",
+        class_names(error),
+        _short_text(error),
+    ]
 
 
 def present(value: Any, label: str) -> Any:
@@ -105,10 +111,10 @@ def _error_class(lineage: tuple[str, ...]) -> type[StudentsError]:
 def _read(entry: Any, decoder: Decoder) -> Any:
     match entry:
         case ["absent", "blank" | "error" as outcome, str(reason)]:
-            return Absent(outcome, _tidy(reason, 600))
+            return Absent(outcome, _short_text(reason, 600))
         case ["absent", "error", str(reason), list(names), str(text)]:
             lineage = tuple(name for name in map(str, names[:20]) if name.isidentifier())
-            return Absent("error", _tidy(reason, 600), lineage, _tidy(text))
+            return Absent("error", _short_text(reason, 600), lineage, _short_text(text))
     try:
         return decoder.decode(entry)
     except TooLarge as excess:
@@ -117,8 +123,8 @@ def _read(entry: Any, decoder: Decoder) -> Any:
         return UNREADABLE
 
 
-def _tidy(value: object, longest: int = _LONGEST) -> str:
+def _short_text(value: object, longest: int = _LONGEST) -> str:
     try:
-        return str(value)[:longest].encode(errors="replace").decode()
+        return encodable(str(value)[:longest])
     except Exception:  # An exception of the student's may have a broken __str__.
         return ""

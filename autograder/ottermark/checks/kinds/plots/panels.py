@@ -25,10 +25,6 @@ MARK_ROWS = {
 }
 
 
-# The rows of what is known of each drawn point. A colour is its red, green and blue as one number.
-DOT_ROWS = ("x", "y", "colour", "size")
-
-
 @dataclass(frozen=True)
 class Heatmap:
     cells: Array
@@ -76,7 +72,10 @@ class Panel:
         return [rows for kind, rows in self.marks if kind in kinds]
 
     def dots(self) -> list[Array]:
-        """The points of each mark that has a colour, with the rows in ``DOT_ROWS``."""
+        """The points of each mark that has a colour, as four rows: x, y, colour and size.
+
+        A colour is its red, green and blue as one number.
+        """
         return [
             np.vstack([rows := self.marks[place][1], np.broadcast_to(look, (2, rows.shape[1]))])
             for place, look in self.looks.items()

@@ -47,7 +47,9 @@ class Wanted:
     def difference(self, given: Result, columns: Sequence[str] | None) -> str | None:
         """None for a match. Otherwise words that follow the query's name, and show no row."""
         names, wanted = self.result.names, self.result.rows
-        if columns is not None and list(map(_plain, given.names)) != list(map(_plain, columns)):
+        if columns is not None and list(map(_spelling, given.names)) != list(
+            map(_spelling, columns)
+        ):
             return f"should give the columns {', '.join(columns)}, so named and in that order."
         if len(given.names) != len(names):
             return f"gives {count(len(given.names), 'column')}, and should give {len(names)}."
@@ -108,7 +110,7 @@ def _places(given: Result, wanted: Result) -> list[int] | None:
     """Where each wanted column is, if its name or else its type leaves no doubt."""
     found: dict[int, int] = {}
     marks: tuple[Callable[[Result, int], Any], ...] = (
-        lambda result, place: _plain(result.names[place]),
+        lambda result, place: _spelling(result.names[place]),
         lambda result, place: {type(row[place]) for row in result.rows} - {type(None)},
         lambda result, place: any(type(row[place]) is str for row in result.rows),
     )
@@ -145,5 +147,5 @@ def _sort_key(value: Any) -> tuple[str, Any]:
     return type(value).__name__, "" if value is None else value
 
 
-def _plain(name: str) -> str:
+def _spelling(name: str) -> str:
     return "".join(name.casefold().split())
