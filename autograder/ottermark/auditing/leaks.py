@@ -42,11 +42,12 @@ def find_leaks(
         for place, text in handout.items()
         for name, shown in _answers_in(text, exercise, readings, given)
     ]
+    squeezed = {place: _squeezed(text) for place, text in handout.items()}
     lines = [
         Finding("leaked solution", f"{place} holds this line of the solution: {line}")
         for line, forms in _telling_lines(exercise)
-        for place, text in handout.items()
-        if any(re.search(rf"{re.escape(form)}(?![\d.])", _squeezed(text)) for form in forms)
+        for place, text in squeezed.items()
+        if any(re.search(rf"{re.escape(form)}(?![\d.])", text) for form in forms)
     ]
     return list(dict.fromkeys(answers + lines))
 

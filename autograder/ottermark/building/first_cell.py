@@ -66,17 +66,23 @@ def take_over(notebook: NotebookNode, name: str, config: Config) -> None:
 
 def carried_data(config: Config) -> dict[str, Path]:
     """The data that a notebook for Colab holds: the smallest files, up to the limit in all."""
+    if not _carries_data(config):
+        return {}
     carried, room = {}, MOST_DATA_BYTES
     for name, path in sorted(config.handed_out.items(), key=lambda item: item[1].stat().st_size):
         room -= path.stat().st_size
-        if room >= 0 and config.assignment.runs_on == "colab" and config.has_first_cell:
+        if room >= 0:
             carried[name] = path
     return carried
 
 
+def _carries_data(config: Config) -> bool:
+    return bool(config.assignment.runs_on == "colab" and config.has_first_cell)
+
+
 def notes(config: Config) -> Iterator[str]:
     left = sorted(config.handed_out.keys() - carried_data(config).keys())
-    if left and config.assignment.runs_on == "colab" and config.has_first_cell:
+    if left and _carries_data(config):
         yield (
             f"A notebook for Colab carries at most {MOST_DATA_BYTES // MB} MB of files, so "
             f"students must upload these in each session: {shorten(', '.join(left), 200)}."

@@ -6,12 +6,13 @@ from typing import Any
 
 import msgspec
 
+from ottermark.archives import MB
 from ottermark.course import TEXT_SUFFIXES, is_text_master, other_format, to_import
 from ottermark.errors import OttermarkError
 from ottermark.intake.document import decode
 from ottermark.intake.notebooks import why_not_json
 
-MAX_BYTES = 200_000_000
+MAX_BYTES = 200 * MB
 
 
 class NotAMaster(OttermarkError):
@@ -104,7 +105,7 @@ def _lines(notebook: dict[str, Any]) -> list[str]:
 
 def _content(path: Path) -> bytes:
     if path.stat().st_size > MAX_BYTES:
-        raise NotAMaster(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
+        raise NotAMaster(f"{path} is larger than the limit of {MAX_BYTES // MB} MB.")
     return path.read_bytes()
 
 

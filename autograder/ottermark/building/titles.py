@@ -26,7 +26,7 @@ def titles(master: Master) -> dict[str, str]:
         elif cell.kind == "markdown" and not cell.question and not cell.ignored:
             above += f"\n\n{_prose(cell.source)}"
             headings = _HEADING.findall(_prose(cell.source))
-            section = _tidy(headings[-1]) if headings else section
+            section = _as_title(headings[-1]) if headings else section
     uses = Counter(title for _, title in found.values())
     return {
         name: f"{section} › {title}" if uses[title] > 1 and section not in ("", title) else title
@@ -41,18 +41,18 @@ def _title(prompt: str, above: str) -> str:
     if _HEADING.match(prompt):
         return own[0]
     numbered = (label for label in (*own, *reversed(before)) if _NUMBERED.match(label))
-    return next(numbered, _tidy(prompt.partition("\n\n")[0]))
+    return next(numbered, _as_title(prompt.partition("\n\n")[0]))
 
 
 def _labels(text: str) -> list[str]:
     """The headings, and the bold words that start a line, in order."""
     matches = [*_HEADING.finditer(text), *_BOLD_START.finditer(text)]
-    return [_tidy(match.groups()[-1]) for match in sorted(matches, key=re.Match.start)]
+    return [_as_title(match.groups()[-1]) for match in sorted(matches, key=re.Match.start)]
 
 
 def _prose(source: str) -> str:
     return _NOT_PROSE.sub("", source)
 
 
-def _tidy(label: str) -> str:
+def _as_title(label: str) -> str:
     return shorten(label.replace("**", "").strip("#_ \t").rstrip(".:"), _LONGEST, placeholder=" …")

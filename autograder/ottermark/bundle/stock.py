@@ -12,6 +12,7 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from ottermark.bundle.opening import FILES
 from ottermark.bundle.otter_config import read_otter_config
 from ottermark.course import importing_from
 from ottermark.errors import OttermarkError
@@ -63,12 +64,12 @@ def describe(path: Path, root: Path) -> Manifest:
         if (library := canonicalize_name(KNOWN_AS.get(each.name, each.name))) not in unwanted
         and (not each.marker or each.marker.evaluate())
     }
-    files = sorted(file for file in (root / "files").rglob("*") if file.is_file())
+    files = sorted(file for file in (root / FILES).rglob("*") if file.is_file())
     return Manifest(
         format=FORMAT,
         name=name,
         questions=_questions(path, root),
-        files=tuple(file.relative_to(root / "files").as_posix() for file in files),
+        files=tuple(file.relative_to(root / FILES).as_posix() for file in files),
         preload=tuple(dict.fromkeys([*_ALWAYS, *(_MODULES[n] for n in needed if n in _MODULES)])),
         requirements=tuple(needed.values()),
         otter=config,
@@ -115,7 +116,7 @@ def _questions(path: Path, root: Path) -> tuple[Question, ...]:
     if not tests:
         raise OttermarkError(f"{path} holds no tests, so there is nothing to grade by.")
     # A test file is a program, which Otter runs beside the support files.
-    (files := root / "files").mkdir(exist_ok=True)
+    (files := root / FILES).mkdir(exist_ok=True)
     with chdir(files), importing_from(files), redirect_stdout(io.StringIO()):
         return tuple(map(_question, tests))
 

@@ -21,7 +21,7 @@ _WEB_PAGE = re.compile(r"\s*<(?:!doctype|!--|html|head|body|meta|\?xml)", re.IGN
 _CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 
 
-def other_format(data: bytes, text: str) -> str:
+def true_format(data: bytes, text: str) -> str:
     """What the file is instead, such as "a PDF", or nothing if it may be what it claims."""
     for signature, kind in _SIGNATURES.items():
         if data.startswith(signature):
@@ -31,9 +31,10 @@ def other_format(data: bytes, text: str) -> str:
     return "a binary file" if text.count("\0", 0, 1000) > 2 else ""
 
 
-def conflict_line(text: str) -> int | None:
-    """The line on which an unresolved Git merge starts."""
+def merge_conflict(name: str, text: str) -> str:
+    """A sentence on where an unresolved Git merge starts in the file, if it has one."""
     marker = _CONFLICT.search(text)
     if marker is None or "\n>>>>>>> " not in text:
-        return None
-    return text.count("\n", 0, marker.start()) + 1
+        return ""
+    line = text.count("\n", 0, marker.start()) + 1
+    return f"{name} holds Git's merge-conflict markers, from line {line}."

@@ -74,7 +74,7 @@ def decode(data: bytes) -> str:
     return data.decode(json.detect_encoding(data), errors="replace")
 
 
-def tidy(text: str) -> str:
+def normalised(text: str) -> str:
     """The text with plain line ends, and without the lone surrogates that UTF-8 cannot hold.
 
     A handout's packed checks are left out too, since grading has no use for them.

@@ -6,14 +6,14 @@ from typing import Any
 
 from ottermark.errors import Unreadable
 from ottermark.intake import limits
-from ottermark.intake.diagnosis import conflict_line
+from ottermark.intake.diagnosis import merge_conflict
 from ottermark.intake.document import (
     Document,
     SentCell,
     checks_called,
+    normalised,
     require_cell_count,
     require_line_count,
-    tidy,
 )
 from ottermark.loose_data import as_dict, as_list
 from ottermark.records.manifest import CellKind
@@ -70,7 +70,7 @@ def as_text(value: object) -> str:
     """A notebook's text, which is stored whole or as a list of lines."""
     if isinstance(value, list):
         value = "".join([line for line in value if isinstance(line, str)])
-    return tidy(value) if isinstance(value, str) else ""
+    return normalised(value) if isinstance(value, str) else ""
 
 
 def _cell(name: str, number: int, cell: Any) -> SentCell:
@@ -119,8 +119,8 @@ def _is_too_deep(notebook: object) -> bool:
 def why_not_json(name: str, error: json.JSONDecodeError) -> str:
     """A sentence, which starts with ``name``, on what is wrong with a notebook's text."""
     text = error.doc
-    if line := conflict_line(text):
-        return f"{name} holds Git's merge-conflict markers, from line {line}."
+    if conflict := merge_conflict(name, text):
+        return conflict
     if not text.lstrip().startswith("{"):
         return f"{name} is not a notebook or a Python script."
     before, rest = text[: error.pos].rstrip(), text[error.pos :].rstrip("\0 \t\r\n")

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ottermark.errors import Unreadable
-from ottermark.intake.diagnosis import conflict_line
+from ottermark.intake.diagnosis import merge_conflict
 from ottermark.intake.document import (
     Document,
     SentCell,
     checks_called,
+    normalised,
     require_cell_count,
     require_line_count,
-    tidy,
 )
 from ottermark.intake.statements import statement_starts
 from ottermark.records.manifest import CellKind
@@ -38,10 +38,10 @@ class _Piece(NamedTuple):
 
 
 def parse_script(name: str, text: str) -> Document:
-    text = tidy(text)
+    text = normalised(text)
     require_line_count(name, [text])
-    if line := conflict_line(text):
-        raise Unreadable(f"{name} holds Git's merge-conflict markers, from line {line}.")
+    if conflict := merge_conflict(name, text):
+        raise Unreadable(conflict)
     cells: list[SentCell] = []
     for run in _runs(text.split("\n")):
         continues = False

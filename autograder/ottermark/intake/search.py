@@ -13,7 +13,7 @@ from msgspec import Struct
 from ottermark.archives import MB, BadArchive, open_zip
 from ottermark.errors import Unreadable
 from ottermark.intake import limits
-from ottermark.intake.diagnosis import other_format
+from ottermark.intake.diagnosis import true_format
 from ottermark.intake.document import Document, decode
 from ottermark.intake.files import SentFile, files_in, without_clutter
 from ottermark.intake.notebooks import parse_notebook
@@ -147,7 +147,7 @@ class Search:
         text = decode(data)
         if not text or text.isspace():
             raise Unreadable(f"{name} is empty.")
-        if kind := other_format(data, text):
+        if kind := true_format(data, text):
             raise Unreadable(f"{name} is {kind}, not a notebook or script.")
         if _is_script(file, text):
             self._spend(file, len(data), limits.SCRIPT_BYTES, "MB for scripts")

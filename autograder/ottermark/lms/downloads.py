@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ottermark.archives import BadArchive, open_zip
+from ottermark.gradebook import FILE_NAME
 from ottermark.intake import SentFile, files_at
 from ottermark.intake.files import files_in, subfolders, without_clutter
 from ottermark.lms.entries import Download, Entry
@@ -17,7 +18,7 @@ __all__ = ["Download", "Entry", "open_download"]
 
 _ZIP_ENTRIES = 500_000
 _WRAPPERS = 20
-_OUTPUT_SIGNS = ("gradebook.sqlite", ".grading.lock")
+_OUTPUT_SIGNS = (FILE_NAME, ".grading.lock")
 
 
 @contextmanager

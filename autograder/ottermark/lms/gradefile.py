@@ -10,7 +10,7 @@ from unicodedata import normalize
 from ottermark.errors import OttermarkError
 from ottermark.lms.sheet import Row, Sheet
 
-_NAMES = {"student", "fullname", "name", "firstname", "lastname", "surname"}
+NAME_HEADINGS = {"student", "fullname", "name", "firstname", "lastname", "surname"}
 _NUMBER = re.compile(r"-?(?:\d[\d., ']*)?\d|-?[.,]\d+")
 _EXPONENT = re.compile(r"-?\d(?:[.,]\d+)?[eE][+-]?\d\d?")
 _DECIMAL = re.compile(r"\d+([.,])\d\d?")
@@ -68,7 +68,7 @@ class GradeFile:
         }
 
     def find_name_columns(self) -> list[int]:
-        return self.columns_called(_NAMES)
+        return self.columns_called(NAME_HEADINGS)
 
     def is_student(self, row: Row) -> bool:
         return any(value for _, value in self.identities(row))

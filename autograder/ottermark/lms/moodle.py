@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from ottermark.intake import SentFile
 from ottermark.lms.entries import Download, Entry
-from ottermark.lms.gradefile import GradeFile, is_address, number, plain, printable
+from ottermark.lms.gradefile import NAME_HEADINGS, GradeFile, is_address, number, plain, printable
 from ottermark.lms.interface import Lms
 from ottermark.lms.matching import Roster, Rows, one_row
 from ottermark.lms.names import agree
@@ -23,7 +23,7 @@ _NAME = re.compile(
 )
 _PARTICIPANT = re.compile(r"(\D+?)\s*(\d+)")
 _FEWEST_WORKSHEET_COLUMNS = 7
-_NOT_TRANSLATED = {"student", "fullname", "name", "firstname", "lastname", "surname"}.union(
+_NOT_TRANSLATED = NAME_HEADINGS.union(
     {"sisuserid", "sisloginid", "section"}, *GradeFile.id_headings.values()
 )
 _DATE_OR_NONE = re.compile(r"-|.{0,60}\d[:h]\d\d.{0,30}")

@@ -28,7 +28,7 @@ class Whereabouts:
 
     def __init__(self, pipe: int, work: str, outermost: CodeType) -> None:
         self._pipe, self._outermost = pipe, outermost
-        self._students = CELL_PREFIX, f"{work}/"
+        self._students_files = CELL_PREFIX, f"{work}/"
         # While we hold a frame, no other can have its id.
         self._held: list[FrameType] = []
         os.set_blocking(pipe, False)
@@ -46,7 +46,7 @@ class Whereabouts:
         while frame is not None and frame.f_code is not self._outermost:
             frames.append(frame)
             frame = frame.f_back
-        while frames and not frames[-1].f_code.co_filename.startswith(self._students):
+        while frames and not frames[-1].f_code.co_filename.startswith(self._students_files):
             frames.pop()
         return frames[::-1]
 
@@ -74,7 +74,7 @@ class Whereabouts:
         for frame in frames:
             code = frame.f_code
             name = f"{code.co_filename}:{code.co_firstlineno}:{code.co_name}"
-            if not code.co_filename.startswith(self._students):
+            if not code.co_filename.startswith(self._students_files):
                 yield id(frame), f"{place} {name}", function, in_while
                 continue
             loops = [loop for loop in _loops(code) if loop[0] <= frame.f_lasti <= loop[1]]

@@ -7,7 +7,7 @@ import ast
 from typing import Any
 
 from .history import History
-from .survey import Survey, Unreadable
+from .survey import NoSource, Survey
 
 
 def read_code(namespace: dict[str, Any], names: list[str], objects: list[Any]) -> Any:
@@ -34,6 +34,6 @@ def read_code(namespace: dict[str, Any], names: list[str], objects: list[Any]) -
             whole.read(ast.Module(statements, []), namespace)
             sources |= whole.variables
         uses = survey.finish()
-    except (Unreadable, RecursionError):
+    except (NoSource, RecursionError):
         return None
     return {"uses": uses, "typed": typed, "sources": sorted(sources | survey.variables)}

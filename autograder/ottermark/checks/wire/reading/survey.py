@@ -39,7 +39,7 @@ _MOST_ITEMS = 50
 _LOCAL = object()
 
 
-class Unreadable(Exception):
+class NoSource(Exception):
     """A function of the student's has no source."""
 
 
@@ -311,7 +311,7 @@ def _definition_of(function: FunctionType) -> Any:
         holding = [node for node in found[1:] if all(_holds(node, spot) for spot in spots)]
         if found:
             return [found[0], *holding][-1]
-    raise Unreadable
+    raise NoSource
 
 
 @functools.lru_cache(maxsize=256)
