@@ -34,7 +34,10 @@ class BadArchive(OttermarkError):
 
 
 class Member:
-    """A file in an open zip. ``hazard`` ends a sentence on why it will not be read, if so."""
+    """A file in an open zip.
+
+    If it is not safe to read, ``hazard`` says why, in words that follow its name.
+    """
 
     def __init__(self, archive: zipfile.ZipFile, info: zipfile.ZipInfo, label: str) -> None:
         self._archive, self._info, self._label = archive, info, label
@@ -49,7 +52,8 @@ class Member:
             raise BadArchive(f"In {self._label}, {self.name} {self.hazard}.")
         try:
             with self._archive.open(self._info) as stream:
-                # Without a length, zipfile inflates everything before it looks at the stated size.
+                # Asked for everything at once, zipfile would inflate it all before it checks the
+                # stated size.
                 while piece := stream.read(MB):
                     yield piece
         except _DAMAGE as error:
@@ -57,7 +61,10 @@ class Member:
 
 
 class _Listing(io.BufferedReader):
-    """Counts entries as zipfile reads their list, of which it would otherwise build the whole."""
+    """A zip's file, which raises when its list of entries is longer than ``limit``.
+
+    zipfile reads that list in one piece, and would then make an object for every entry.
+    """
 
     limit: int | None = None
 

@@ -91,6 +91,7 @@ def other_format(notebook: bytes) -> str:
 
 
 def to_import(notebook: Path, kind: str, source: Path) -> str:
+    """The sentence that tells a user to convert a notebook of another tool's."""
     command = shlex.join(["ottermark", "import", str(source), "-o", "FOLDER"])
     return f"{notebook} is {kind}: convert it with `{command}`, and build in that folder."
 
@@ -137,5 +138,6 @@ def importing_from(*folders: Path) -> Iterator[None]:
 
 
 def _forget(packages: set[str]) -> dict[str, ModuleType]:
+    """Take these packages' modules out of ``sys.modules``, and return them."""
     names = [name for name in sys.modules if name.partition(".")[0] in packages]
     return {name: sys.modules.pop(name) for name in names}

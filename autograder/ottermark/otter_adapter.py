@@ -144,6 +144,8 @@ def _one_by_one(source: str) -> list[str]:
 
 
 class _Tests(AssignmentTestsManager):  # type: ignore[misc]
+    """Otter's collector of tests, with its quoting and its default points put right."""
+
     def _add_test_case(self, question: Any, test_case: Any) -> None:
         if not self.assignment.tests.ok_format:
             # Otter pastes these between double quotes as they are.

@@ -8,13 +8,15 @@ from typing import Literal
 from ottermark.judge.stays import Stay
 from ottermark.records.job import Limits
 
-# Once code has run out of time at a place, the next step may stay there for this share of a limit,
-# and each one after that for a part of the time before, down to the least.
+# Many checks may call one function that hangs, and each must not wait a whole limit for it. So a
+# place where code has timed out gets a smaller allowance: at first a SHARE of the limit for a step,
+# and after each further time-out a PART of the allowance before, down to the least. Code that could
+# be endless loses its allowance faster than code that is only slow.
 _SHARE_IF_ENDLESS, _SHARE_IF_SLOW, _LEAST_SHARE = 1 / 5, 1, 1 / 200
 _PART_IF_ENDLESS, _PART_IF_SLOW = 1 / 4, 1 / 2
 _LEAST_SECONDS = 0.02
-# Steps that were stopped, and running the notebook again, may take this many limits or the
-# submission's own time, whichever is more, on top of that time.
+# A submission also gets extra time for the steps that were stopped and for running the notebook
+# again. It is this many limits for a step, or the submission's own limit if that is more.
 _LIMITS_TO_LOSE = 5
 
 
@@ -36,6 +38,8 @@ class Overran(Stopped):
 
 
 class Budget:
+    """The time that a submission has left, in all and for the step that is running."""
+
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._in_this_run = self._in_all = 0.0
@@ -47,6 +51,7 @@ class Budget:
 
     @property
     def left(self) -> float:
+        """The seconds left for this run of the notebook."""
         return min(self._limits.total_seconds - self._in_this_run, self._left_in_all)
 
     @property
@@ -55,6 +60,7 @@ class Budget:
 
     @property
     def _left_in_all(self) -> float:
+        """The seconds left for this run and any that follow it."""
         total, step = self._limits.total_seconds, self._limits.step_seconds
         left = total + max(total, _LIMITS_TO_LOSE * step) - self._in_all
         if self._limits.deadline is not None:
@@ -63,14 +69,16 @@ class Budget:
 
     @property
     def shortest_stay(self) -> float:
+        """The least time that code may spend at any one place."""
         return min(self._suspect.values(), default=self._limits.step_seconds)
 
     @property
     def needs_stays(self) -> bool:
-        """Whether it matters now where the code is. Most steps are never asked."""
+        """Whether to ask the worker where its code is. A step that is quick is never asked."""
         return bool(self._suspect) or self.step_spent > self._step_limit / 2
 
     def learn_from(self, earlier: "Budget") -> None:
+        """Take over the places at which an earlier run of the same notebook timed out."""
         self._suspect = dict(earlier._suspect)
 
     def new_run(self) -> None:
@@ -98,7 +106,10 @@ class Budget:
         self.step_spent += seconds
 
     def enforce(self, stays: Mapping[Stay, float]) -> None:
-        """Raise ``Stopped`` if the time is up. ``stays`` says for how long each has lasted."""
+        """Raise ``Stopped`` if the time is up.
+
+        ``stays`` has the places where the code is now, and the seconds that it has spent at each.
+        """
         if self.left <= 0:
             raise Stopped("timeout", "timed out: the whole submission ran past its time limit")
         limit = self._limits.step_seconds

@@ -76,7 +76,7 @@ class FailedCell:
 
     @property
     def is_for_want_of_an_answer(self) -> bool:
-        """Whether it needs something that the cells above it do not make, in any Python."""
+        """Whether it failed on a name that is missing or still ``...``, as it would anywhere."""
         return self.from_placeholder or bool(_UNDEFINED.search(self.error))
 
 
@@ -93,7 +93,11 @@ def root_of(failed: FailedCell, every: Sequence[FailedCell]) -> FailedCell:
 def cause_of(
     question: Question, feedback: str, own_cells: range, every: Sequence[FailedCell]
 ) -> FailedCell | None:
-    """The first failed cell that owed the question a name, or else the first of its own cells."""
+    """The failed cell that explains a question's loss, if there is one.
+
+    That is the first which should have set a name that the checks need, or else the first among the
+    question's ``own_cells``.
+    """
     before = [each for each in every if each.index < own_cells.stop]
     if not before:
         return None

@@ -16,7 +16,11 @@ _MAX_PATHS_SHOWN = 3
 
 
 class Findings:
-    """These outlast a worker. A later run of the notebook overwrites what it reaches."""
+    """These last longer than one worker.
+
+    When the notebook is run again, each cell and question that it reaches replaces its earlier
+    entry.
+    """
 
     def __init__(self, manifest: Manifest, submission: Submission) -> None:
         self._manifest, self._submission = manifest, submission

@@ -45,6 +45,8 @@ class Answer(Reply, frozen=True):
 
 
 class Raised(msgspec.Struct, frozen=True):
+    """An exception in a plain test. ``summary`` is the line that a doctest compares."""
+
     summary: str
     explanation: str
     own: bool  # It passed through the student's code.
@@ -53,6 +55,8 @@ class Raised(msgspec.Struct, frozen=True):
 
 
 class Run(msgspec.Struct, frozen=True):
+    """What one doctest example, or one test function, printed or raised."""
+
     printed: str
     raised: Raised | None = None
 

@@ -38,6 +38,8 @@ class Bench:
 
 
 class Session:
+    """Sends requests to one worker, and watches its limits while waiting for each reply."""
+
     REPLIES: Any = replies.REPLIES
 
     def __init__(
@@ -74,9 +76,9 @@ class Session:
         os.close(self._samples)
 
     def begin(self, seed: int, libraries: Sequence[str] = ()) -> None:
-        """Wait for the worker. Until this returns, no student code has run to take the blame.
+        """Wait until the worker is ready, and have it load the ``libraries`` that it lacks.
 
-        It loads those of the ``libraries`` that it has not inherited.
+        No student code has run yet, so a failure here is the grader's own.
         """
         try:
             try:
@@ -116,7 +118,11 @@ class Session:
         )
 
     def ask(self, request: dict[str, Any]) -> dict[str, Any]:
-        """Pass on a check's request. A question's checks mostly begin with the same one."""
+        """Pass on a check's request to the worker, and return its answer.
+
+        A question's checks mostly begin by asking for the same names, so that answer is used again
+        until anything else is sent.
+        """
         if request.get("ask") == "names" and self._last_asked and self._last_asked[0] == request:
             return self._last_asked[1]
         answer = self.request(replies.Answer, "ask", request=request).answer
@@ -173,6 +179,7 @@ class Session:
         return isinstance(reply, replies.Interrupted) and self._watch.comes_to_rest()
 
     def garbled(self) -> NoReturn:
+        """Stop a worker whose message was not a proper reply."""
         raise Stopped("error", "wrote to the grader's own connection and was stopped")
 
     def progress(self) -> tuple[int, int | None]:
@@ -187,6 +194,7 @@ class Session:
         self._wait(select.POLLOUT)
 
     def _wait(self, event: int = select.POLLIN) -> None:
+        """Wait until the connection is ready, and meanwhile charge time and enforce limits."""
         poll = select.poll()
         poll.register(self._channel, event)
         poll.register(self._bench.client, select.POLLIN)
@@ -211,6 +219,7 @@ class Session:
         return self._exit_code
 
     def _death(self) -> Stopped:
+        """Why the worker has gone, as the exception to raise."""
         code = self._stop()
         if code >= 0:
             return Stopped("error", "ended the Python process")

@@ -18,17 +18,25 @@ _MOST_BYTES = 1 << 16
 
 
 class Stay(NamedTuple):
-    """One call's presence at one place. ``call`` is 0 in compiled code, which cannot be stopped."""
+    """A function call that is at one place in the code, such as a loop.
+
+    ``call`` tells one call from the next. It is 0 in compiled code, which cannot be interrupted.
+    """
 
     call: int
     place: str
     function: str
-    # It is in a `while` loop or waiting on one line. Other code ends by itself, however slowly.
+    # True in a `while` loop, or while one line is waiting. Other code ends by itself, however
+    # slowly.
     could_be_endless: bool
 
 
 class Stays:
-    """Student code can write to the pipe too, and so only cut its own time short."""
+    """Asks a worker by a signal where its code is, and reads the answer from a pipe.
+
+    Student code can write to the pipe too, but all that it can do by that is cut its own time
+    short.
+    """
 
     def __init__(self, worker: int, pipe: int) -> None:
         self._worker, self._pipe = worker, pipe
@@ -51,6 +59,7 @@ class Stays:
         return {stay: now - since for stay, since in self._since.items()}
 
     def _ask(self, number: int) -> str:
+        """Send the signal with this number, and return what the worker writes in reply."""
         with suppress(ProcessLookupError):
             os.kill(self._worker, number)
         heard = b""
@@ -64,6 +73,7 @@ class Stays:
 
 
 def _from_traceback(text: str) -> Stay | None:
+    """The stay of a worker that is inside compiled code, and can give only a traceback."""
     frames = _TRACEBACK_LINE.findall(text)  # The innermost comes first.
     for depth, (file, _, function) in enumerate(frames):
         if file.startswith(CELL_PREFIX):

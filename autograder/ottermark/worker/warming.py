@@ -37,7 +37,8 @@ value = len(plt.subplots()[1].plot([0, 1]))
 """,
 }
 _PLAIN_CELL = "def function(x):\n    return [x, {'x': 0.5}]\nvalue = function, function(1)"
-# Python rewrites a function during its first eight calls, which in a child would copy its pages.
+# Python optimises a function in place during its first eight calls. In a forked worker, that would
+# copy the memory that the function lies in.
 _CALLS_TO_SETTLE = 10
 
 

@@ -13,8 +13,9 @@ from types import CodeType, FrameType
 
 from ottermark.worker.origins import CELL_PREFIX
 
-# Python answers the first between two steps of the code. The second is answered even during one
-# long step in compiled code, with a plain traceback. A process ignores both unless it listens.
+# The judge's three signals. Python answers ASK only between two instructions. ASK_FIRMLY is
+# answered even inside a long call of compiled code, but only with a plain traceback. A process that
+# has no handler for these two ignores them.
 ASK, ASK_FIRMLY, INTERRUPT = signal.SIGURG, signal.SIGWINCH, signal.SIGUSR2
 _MOST_PLACES = 40
 
@@ -24,12 +25,16 @@ class Interrupted(BaseException):
 
 
 class Whereabouts:
-    """Frames from ``outermost`` upwards belong to an earlier request, and are left out."""
+    """Answers the judge's signals.
+
+    The frame of ``outermost``, and those that called it, are the worker's own and are left out.
+    """
 
     def __init__(self, pipe: int, work: str, outermost: CodeType) -> None:
         self._pipe, self._outermost = pipe, outermost
         self._students_files = CELL_PREFIX, f"{work}/"
-        # While we hold a frame, no other can have its id.
+        # The judge tells calls apart by their frames' ids. Keeping the last frames alive stops a
+        # new call from getting the same id.
         self._held: list[FrameType] = []
         os.set_blocking(pipe, False)
         signal.signal(ASK, self._tell)

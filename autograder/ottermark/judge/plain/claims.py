@@ -86,7 +86,11 @@ class Claims:
 
 
 class _Parts(ast.NodeTransformer):
-    """With the claim's number, this marks each site for the worker. Without, it takes them out."""
+    """Splits a claim into its sites and its deciding part.
+
+    Given the claim's number, it wraps each site in a call that records the value, for the worker to
+    run. Given None, it puts a call of TAKE in each site's place, for the judge to run.
+    """
 
     def __init__(
         self,
@@ -132,7 +136,8 @@ class _Parts(ast.NodeTransformer):
         """Whether the judge can work out this node, given the values of its parts."""
         match node:
             case ast.Compare(ops=relations, comparators=sides):
-                # A copy has another identity.
+                # The judge gets copies of the values, so it can repeat `is` only beside None, True
+                # or False.
                 return all(
                     not isinstance(relation, ast.Is | ast.IsNot) or _is_singleton(side)
                     for relation, side in zip(relations, sides, strict=True)
@@ -189,6 +194,7 @@ def _comparisons(claim: ast.expr) -> dict[ast.AST, tuple[int, str]]:
 
 
 def _call(method: str, *arguments: Any) -> ast.expr:
+    """The syntax for a call of one of the methods of the worker's ``Evidence``."""
     nodes = [each if isinstance(each, ast.expr) else ast.Constant(each) for each in arguments]
     return ast.Call(ast.Attribute(ast.Name(NAME), method), nodes, [])
 
@@ -217,6 +223,7 @@ def _in_module(node: ast.expr) -> bool:
 
 @cache
 def _is_pure(module: str, *names: str) -> bool:
+    """Whether this name in NumPy or ``math`` exists, and depends only on its arguments."""
     if module not in MODULES or any(map(_IMPURE.search, names)):
         return False
     try:

@@ -29,7 +29,11 @@ class Objection(NamedTuple):
 
 
 class Confirmation:
-    """``own_builtins`` are those that the solution defines anew, or None if that is unknown."""
+    """Checks the worker's report that one plain test passed.
+
+    ``own_builtins`` are the functions of Python's that the solution defines anew, or None if that
+    is unknown.
+    """
 
     def __init__(self, trees: Sequence[ast.AST], own_builtins: Iterable[str] | None) -> None:
         self._knows_the_solution = own_builtins is not None
@@ -46,17 +50,21 @@ class Confirmation:
         return node
 
     def objection(self, tested: Tested) -> Objection | None:
-        claims, answer = (
-            self.claims.found,
-            Seen(self._canary or 0, False, [(1, str(self._checksum))]),
-        )
+        """The strongest reason not to believe the pass, or None if there is none."""
+        claims = self.claims.found
+        answer = Seen(self._canary or 0, False, [(1, str(self._checksum))])
         broke_off = any(claims[n].needs is not None for n in tested.unfinished if n in claims)
         if broke_off or (self._canary is not None and answer not in tested.seen):
             return Objection("The test did not run to its end as the grader sent it.")
-        found = (self._to(claims[seen.claim], seen) for seen in tested.seen if seen.claim in claims)
+        found = (
+            self._objection_to(claims[seen.claim], seen)
+            for seen in tested.seen
+            if seen.claim in claims
+        )
         return max(filter(None, found), key=lambda each: each.certain, default=None)
 
-    def _to(self, claim: Claim, seen: Seen) -> Objection | None:
+    def _objection_to(self, claim: Claim, seen: Seen) -> Objection | None:
+        """The objection to the way in which one claim came out, if there is one."""
         try:
             outcome = None if seen.outcome == UNKNOWN else exact.decode(seen.outcome)
             truth = None if outcome is None or np.size(outcome) != 1 else bool(outcome)

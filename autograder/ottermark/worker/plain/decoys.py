@@ -17,7 +17,8 @@ import numpy as np
 
 Comparison = Callable[[Any, Any], Any]
 
-# A tolerance may cover the near step, and arithmetic modulo a number may cancel a far one.
+# The other side is moved by each of these steps. One would not do: a tolerance may cover the small
+# step, and arithmetic modulo some number may cancel a large one.
 _STEPS = (1, 10**9, -(10**9))
 _ORDERS: dict[str, tuple[Comparison, float]] = {
     "Lt": (operator.lt, math.inf),
@@ -52,7 +53,8 @@ def fools(relation: str, left: Any, right: Any, unknown: tuple[bool, bool]) -> b
             return _can_be_tried(left) and _holds(order, left, -top)
         is_tried = unknown[1] and isinstance(left, numbers.Real) and _can_be_tried(right)
         return is_tried and _holds(order, top, right)
-    # An honest collection may hold every number, as an interval does.
+    # What remains is `in`. An honest collection may hold every number, as an interval does, so a
+    # collection is tried only with text.
     sides = unknown[0] and not unknown[1], unknown[1] and type(left) is str
     return agrees_with_all(lambda item, collection: item in collection, left, right, sides)
 
@@ -67,7 +69,10 @@ def agrees_with_all(compare: Comparison, left: Any, right: Any, sides: tuple[boo
 
 
 def _can_be_tried(value: Any) -> bool:
-    """Comparing would use up an iterator, and an empty table has nothing to disagree with."""
+    """Whether comparing the value again is safe and tells something.
+
+    An iterator would be used up, and an empty table agrees with anything.
+    """
     if isinstance(value, Iterator):
         return False
     return is_the_notebooks(value) or not _holds(lambda it, size: len(it) == size, value, 0)

@@ -23,6 +23,8 @@ _MOST_DECOYS = 3
 
 @dataclass
 class _Open:
+    """What has been seen of a claim that has begun and not yet ended."""
+
     claim: int
     values: list[tuple[int, Any, Any]] = field(default_factory=list)
     operands: dict[int, Any] = field(default_factory=dict)
@@ -33,6 +35,8 @@ class _Open:
 
 
 class Evidence:
+    """A rewritten test calls ``begin`` and ``end`` round each claim, and the rest within it."""
+
     def __init__(self) -> None:
         self._seen: list[dict[str, Any]] = []
         self._times: Counter[int] = Counter()
@@ -114,6 +118,7 @@ class Evidence:
 
 
 def _form(value: Any) -> Any:
+    """The value as JSON, or UNKNOWN if no exact copy of it can be sent."""
     try:
         return exact.encode(value)
     except exact.Inexact:

@@ -34,7 +34,8 @@ def encode(value: Any) -> Any:
             return value
         if kind is int and value.bit_length() <= _MOST_BITS:
             return value
-        # A list is compared by its items' identity first, which a NaN's or an array's copy lacks.
+        # Python compares a list's items by identity first, so a copy of a list that holds a NaN or
+        # an array would compare differently. Neither is sent inside a collection.
         if kind is float and not math.isnan(value):
             return ["float", repr(value)]
         if kind is complex and value == value:
