@@ -9,7 +9,8 @@ from ottermark.checks.kinds.values import Array
 
 Readings = dict[str, Reading]
 
-# Less than rounding to three figures may move a number.
+# Numbers within this share of each other are the same answer. Rounding to three figures can move a
+# number further.
 _SAME = 1e-3
 _ROUNDING_ERROR = 1e-12
 _STANDARD_DEVIATIONS = 4
@@ -50,7 +51,7 @@ def _are_whole(numbers: list[float]) -> bool:
 
 
 def _within_scatter(mutant: Reading, reruns: list[Reading]) -> bool:
-    """Whether another seed could have given it."""
+    """Whether the solution could have given this reading under another seed."""
     forms = {run.form for run in reruns}
     if len(reruns) < _LEAST_SEEDS or not mutant.numbers:
         return False
@@ -64,6 +65,7 @@ def _within_scatter(mutant: Reading, reruns: list[Reading]) -> bool:
 
 
 def _typical(numbers: list[float], reruns: list[list[float]]) -> Array:
+    """Whether each number lies within a few standard deviations of its mean over the reruns."""
     runs = np.array([run for run in reruns if len(run) == len(numbers)])
     if len(runs) < _LEAST_SEEDS:
         return np.array([False])

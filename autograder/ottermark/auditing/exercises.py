@@ -94,6 +94,7 @@ def _exercise(draft: "Draft", question: Question) -> Exercise:
 
 
 def _lacking(source: str, blank: str) -> frozenset[int]:
+    """The numbers of the lines of a solution cell that its blank in the handout lacks."""
     given = {line.rstrip() for line in blank.splitlines()}
     # Otter's `seed` setting stands in for such a line when it grades.
     given |= set(re.findall(r"(?im)^.*#\s*SEED(?=\s*$)", source))
@@ -110,7 +111,10 @@ def _imported(cells: tuple[Cell, ...]) -> Iterator[str]:
 
 
 def _code_in(cell: HandoutCell) -> str:
-    """Prose names a variable in backticks. Its hints name the steps, which are not asked for."""
+    """The code in a handout's cell or, in prose, the names between backticks.
+
+    Folded hints are left out, since they name steps on the way and not answers.
+    """
     if cell.kind == "code":
         return cell.source
     prose = re.sub(r"<details.*</details>", "", cell.source, flags=re.DOTALL)

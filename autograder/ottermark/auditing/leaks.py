@@ -55,6 +55,7 @@ def find_leaks(
 def _answers_in(
     text: str, exercise: Exercise, readings: Readings, given: set[float]
 ) -> Iterator[tuple[str, str]]:
+    """Each graded name whose value the text shows, with the value as it is written there."""
     for name in exercise.graded:
         if (reading := readings.get(name)) is None:
             continue
@@ -76,6 +77,7 @@ def _answers_in(
 
 
 def _rounding_in(text: str, value: float) -> str:
+    """The first number in the text that is the value rounded to three figures or more."""
     for match in _NUMBER.finditer(text):
         digits, power = match[1].rstrip("."), int((match[2] or "0")[:4])
         figures = digits.replace(".", "").strip("0")
@@ -98,6 +100,7 @@ def _stated(text: str, form: str, numbers: list[float]) -> str:
 
 
 def _statements(exercise: Exercise) -> Iterator[ast.stmt]:
+    """The assignments, returns and expressions that a student has to write."""
     for offset, lines in exercise.written_lines.items():
         for node in ast.walk(parse_cell(exercise.cells[offset].source)):
             if isinstance(node, ast.Assign | ast.Return | ast.Expr) and node.lineno in lines:
@@ -123,4 +126,5 @@ def _telling_lines(exercise: Exercise) -> Iterator[tuple[str, list[str]]]:
 
 
 def _squeezed(text: str) -> str:
+    """The text without spaces and with one kind of quotation mark, for comparing code."""
     return "".join(text.split()).replace('"', "'")

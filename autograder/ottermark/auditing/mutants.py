@@ -108,12 +108,14 @@ def mutants(source: str, lines: Collection[int]) -> list[Mutant]:
 
 
 def _in_grids(tree: ast.AST) -> Iterator[ast.AST]:
+    """The nodes inside calls that make a grid of points, such as ``linspace``."""
     for node in ast.walk(tree):
         if called_name(node) in _GRIDS:
             yield from ast.walk(node)
 
 
 def _in_guards(tree: ast.AST) -> Iterator[ast.AST]:
+    """The nodes inside the conditions of functions."""
     for function in ast.walk(tree):
         for node in ast.walk(function) if isinstance(function, ast.FunctionDef) else ():
             if isinstance(node, ast.If | ast.IfExp):
@@ -169,6 +171,7 @@ def _is_cosmetic(argument: ast.AST, call: ast.AST) -> bool:
 
 
 def _changes(node: ast.AST) -> Iterator[ast.AST]:
+    """Each node that a mutant may have in this one's place."""
     match node:
         case ast.BinOp(left, op, right):
             yield from (_with(node, op=other()) for other in _OPERATORS.get(type(op), ()))
@@ -230,6 +233,7 @@ def _is_text(node: ast.AST) -> bool:
 
 
 def _with(node: ast.AST, **fields: object) -> ast.AST:
+    """A shallow copy of the node with these fields changed."""
     changed = copy.copy(node)
     vars(changed).update(fields)
     return changed

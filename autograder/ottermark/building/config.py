@@ -23,6 +23,12 @@ _UNUSED = {
 
 
 class Config:
+    """``assignment`` is Otter's own record of the settings.
+
+    ``handed_out``, ``bundled`` and ``made_by_students`` map files' names to their paths. ``notes``
+    name the settings that have no effect.
+    """
+
     def __init__(self, master: Master) -> None:
         self._master = master
         self._folder = master.path.resolve().parent
@@ -64,6 +70,7 @@ class Config:
             assignment.export_cell.pdf = False
 
     def _layers(self, settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """The settings of the file that ``config_file`` names, if any, and then the cell's own."""
         if name := settings.pop("config_file", None):
             if not (self._folder / name).is_file():
                 raise OttermarkError(f"there is no file '{name}' beside the master")
@@ -73,13 +80,15 @@ class Config:
         yield settings
 
     def _otter_json(self) -> dict[str, Any]:
+        """The contents of the bundle's otter_config.json."""
         assignment = self.assignment
         config = dict(assignment.generate.get_user_config()) if assignment.generate else {}
         if assignment.plugins:
             config["plugins"] = [*config.get("plugins", ()), *assignment.plugins]
         if "show_hidden" not in config:
-            # Otherwise students would never see their scores. Otter heeds the second key only
-            # beside the first, so it must not now take the public results away.
+            # Without `show_hidden`, students would never see their scores. Otter ignores
+            # `force_public_test_summary` unless `show_hidden` is set, so turning that on for the
+            # author must not let the other key take the public results away.
             config["show_hidden"] = True
             config.pop("force_public_test_summary", None)
         if assignment.name:
@@ -110,7 +119,10 @@ class Config:
 
 
 def _drop_upload_keys(settings: dict[str, Any]) -> bool:
-    """Whether any was set. This comes first, so that Otter is never given a Gradescope token."""
+    """Remove the keys for uploading to Gradescope, and say whether any was set.
+
+    This is done before Otter sees the settings, so that it is never given a token.
+    """
     if not isinstance(generate := settings.get("generate"), dict):
         return False
     dropped = [generate.pop(key, None) for key in ("token", "course_id", "assignment_id")]

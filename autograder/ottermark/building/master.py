@@ -109,7 +109,10 @@ def read_master(path: Path, notebook: dict[str, Any]) -> Master:
 
 
 def _with_own_names(cells: list[MasterCell]) -> list[MasterCell]:
-    """Number each question that has no tests and another's name, so that it is marked apart."""
+    """The cells, with a number added to the name of each untested question that repeats one.
+
+    Two written questions with one name are then marked separately.
+    """
     starts = [n for n, cell in enumerate(cells) if cell.marker == "begin question"]
     ends = [n + 1 for n, cell in enumerate(cells) if cell.marker == "end question"]
     spans = [slice(*pair) for pair in zip(starts, ends, strict=True)]
@@ -131,6 +134,7 @@ def _is_test(cell: MasterCell) -> bool:
 
 
 def _pieces(notebook: NotebookNode) -> Iterator[MasterCell]:
+    """The notebook's cells, with each ```otter fence split off as a cell of its own."""
     for number, whole in enumerate(notebook.cells, 1):
         whole.source = whole.source.replace("\r\n", "\n")
         try:
@@ -144,6 +148,7 @@ def _pieces(notebook: NotebookNode) -> Iterator[MasterCell]:
 
 
 def _walk(notebook: NotebookNode) -> Iterator[MasterCell]:
+    """Each cell, with the question and the block that it stands in."""
     opened: list[MasterCell] = []
     for piece in _pieces(notebook):
         ignored = otter_adapter.is_ignore_cell(piece.node)
@@ -178,7 +183,10 @@ def _is_withheld(cell: MasterCell, block: str) -> bool:
 
 
 def _require_no_stray_marker(cell: MasterCell) -> None:
-    """Otter would take it for text, and hand out the solution or the tests that it encloses."""
+    """Refuse a marker that Otter would not see.
+
+    Otter would take it for text, and hand out the solution or the tests that it encloses.
+    """
     # BEGIN SOLUTION and BEGIN PROMPT have a meaning inside code, and a fence may quote anything.
     text = _FENCE.sub("", cell.source) if cell.kind == "markdown" else cell.source
     for match in _LIKE_A_MARKER.finditer(text):

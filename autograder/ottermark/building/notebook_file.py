@@ -83,7 +83,11 @@ def _read_text(path: Path) -> dict[str, Any]:
 
 
 def _from_pair(path: Path, notebook: dict[str, Any]) -> dict[str, Any]:
-    """Of a notebook and its text, only the first has outputs. Either may have been edited last."""
+    """The notebook to build, where Jupytext keeps a master both as a notebook and as text.
+
+    Only the notebook has outputs, so it is used. Either may have been edited last, so they must
+    agree.
+    """
     ipynb = path.with_suffix(".ipynb")
     if path.suffix in TEXT_SUFFIXES:
         return read_notebook(ipynb) if ipynb.is_file() else notebook
@@ -110,6 +114,7 @@ def _content(path: Path) -> bytes:
 
 
 def _in_python(path: Path, notebook: dict[str, Any]) -> dict[str, Any]:
+    """The notebook itself. One in another language is refused."""
     kernel = notebook["metadata"].get("kernelspec") or {}
     if (language := kernel.get("language", "python")).lower() != "python":
         raise NotAMaster(f"Ottermark grades Python only, and {path} is in {language}.")

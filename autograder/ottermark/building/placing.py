@@ -12,6 +12,7 @@ _RECORD = ".ottermark-build"
 
 
 def require_ours(target: Path) -> None:
+    """Refuse to build into a folder that holds something and that no build made."""
     occupied = target.exists() and (not target.is_dir() or any(target.iterdir()))
     if occupied and not (target / _RECORD).is_file():
         raise OttermarkError(
@@ -60,5 +61,6 @@ def _require_room(target: Path, name: str, ours: set[str]) -> None:
 
 
 def _note(staged: Path, record: Path, names: list[str]) -> None:
+    """Replace the record of which files are the build's, in one step."""
     (staged / _RECORD).write_text(json.dumps(names, indent=0))
     (staged / _RECORD).replace(record)

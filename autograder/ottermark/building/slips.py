@@ -71,7 +71,11 @@ def find_slips(master: Master, *, strips_everywhere: bool) -> Iterator[Slip]:
 
 
 def _misspelt_inner_keys(cell: MasterCell) -> Iterator[Slip]:
-    """Otter checks only the outer keys. Inner ones from its earlier versions may stay."""
+    """Keys within a section that look like a misspelling of one of Otter's.
+
+    Otter checks only the outer keys. Other unknown ones may be from its earlier versions, and are
+    let pass.
+    """
     for section, settings in cell.settings().items():
         if isinstance(settings, dict) and (known := otter_adapter.INNER_KEYS.get(section)):
             for key in settings:
@@ -153,7 +157,7 @@ def _misspelt(cell: MasterCell, key: object, meant: str, *, matters: bool) -> Sl
 
 
 def _handed_out_slips(cell: MasterCell) -> Iterator[OttermarkError]:
-    """For the cells in which Otter looks for no SOLUTION comment."""
+    """Slips in the cells that Otter hands out unchanged, whatever comments they have."""
     if cell.kind == "code" and _MEANT_AS_MARK.search(cell.source):
         yield cell.error(
             "a SOLUTION comment works only between the raw cells '# BEGIN SOLUTION' and "
@@ -207,7 +211,8 @@ def _solution_slips(cell: MasterCell) -> Iterator[Slip]:
         statement = [line for line in lines[first - 1 : last] if line.strip()]
         marked = [bool(_LINE_MARK.search(line)) for line in statement]
         if any(marked) and not all(marked) and not in_block:
-            # A mark within a statement blanks a part on purpose, and a bracket gives nothing away.
+            # A mark on a middle line blanks that part on purpose. A mark on the first or the last
+            # line leaks the rest, unless the rest is only brackets.
             rest = "".join(line for line in statement if not _LINE_MARK.search(line))
             leaks = (marked[0] or marked[-1]) and re.search(r"\w", rest)
             yield (cell.error if leaks else cell.note)(
@@ -231,7 +236,7 @@ def _statements(source: str) -> Iterator[tuple[int, int]]:
 
 
 def reference_in(cell: MasterCell, shipped: str) -> Iterator[OttermarkError]:
-    """Students' code runs where neither ``solutions`` nor Ottermark can be had."""
+    """An error for each import of ``solutions`` or Ottermark in code that students get."""
     for package in sorted(packages_in(shipped) & {"ottermark", "solutions"}):
         yield cell.error(
             f"only the checks may use {package}. Import it in a cell whose first line is "

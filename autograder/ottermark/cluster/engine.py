@@ -111,7 +111,10 @@ class ClusterEngine:
                 future.release()
 
     def _room(self) -> Iterator[int]:
-        """How many jobs may be out: one at work and one waiting for each thread there now is."""
+        """Yield, again and again, how many jobs may be out on the cluster.
+
+        That is two for each thread that it has now: one at work and one waiting.
+        """
         last_manned = time.monotonic()
         while True:
             with noticing_loss(self._client, self._address):

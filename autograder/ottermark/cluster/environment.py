@@ -28,7 +28,10 @@ def require_dask() -> None:
 
 
 def _with_extra() -> list[str]:
-    """Ottermark is on no index, so it is named by where it was installed from."""
+    """The arguments that install the extra.
+
+    Ottermark is on no index, so it is named by where it was installed from.
+    """
     origin = json.loads(metadata.distribution("ottermark").read_text("direct_url.json") or "{}")
     if not (address := origin.get("url")):
         return ["PATH/TO/OTTERMARK[cluster]"]
@@ -46,7 +49,7 @@ def versions(libraries: Iterable[str]) -> dict[str, str]:
         code.update(file.read_text(encoding="utf-8").encode())
     return {
         "Python": f"{sys.version_info.major}.{sys.version_info.minor}",
-        # Installs from two commits can bear one number.
+        # Installs from two commits can have the same version number, so the code is compared too.
         "Ottermark": f"{metadata.version('ottermark')} (code {code.hexdigest()[:8]})",
         **{name: found.version for name in libraries if (found := find_library(name))},
     }
@@ -73,6 +76,7 @@ def missed_modules(text: str) -> list[str]:
 
 
 def installed_among(modules: list[str]) -> list[str]:
+    """Those of the modules that a library on this machine provides."""
     return [name for name in modules if name in _installed_modules()]
 
 

@@ -80,6 +80,7 @@ class Desk(Gradebook):
             change.set_rubric(question, replace(rubric, items=items))
 
     def count_from(self, question: str, marker: str, *, full: bool) -> None:
+        """Set whether the rubric's items add to the full points or to 0."""
         with self._changing(marker, "rubric") as change:
             change.set_rubric(question, replace(self.rubric(question), from_full=full))
 
@@ -202,6 +203,7 @@ class Desk(Gradebook):
             return entry
 
     def _as_seen(self, submission: int, revision: int) -> Grade:
+        """The submission's grade. Raises Conflict if it was regraded after ``revision``."""
         grade = self.grade(submission, answers=False)
         if grade.revision != revision:
             raise Conflict("This submission was graded again after you opened it: look again.")

@@ -22,6 +22,7 @@ def written_digest(answer: WrittenAnswer) -> str:
 
 
 def _substance(part: AnswerPart) -> object:
+    """What a marker judged in one cell of an answer, less what changes when it is run again."""
     source = [line.rstrip() for line in part.source.strip().splitlines()]
     if part.kind == "markdown":
         # A pasted picture, such as a photograph of a derivation, is itself the answer.

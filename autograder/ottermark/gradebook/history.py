@@ -53,6 +53,7 @@ class Change:
             self._note(0, "rubric", question, before, rubric)
 
     def _begin(self) -> int:
+        """The number of this change, which is entered in the history when first needed."""
         if not self.id:
             cursor = self._db.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?)", self._row)
             self.id = cursor.lastrowid or 0
@@ -145,6 +146,7 @@ def latest(
     submission: int | None,
     question: str | None,
 ) -> list[int]:
+    """The numbers of the latest changes that meet each condition which is not None."""
     tests = {"change < ?": before, "submission = ?": submission, "question = ?": question}
     asked = {test: value for test, value in tests.items() if value is not None}
     rows = db.execute(
@@ -156,6 +158,7 @@ def latest(
 
 
 def last_step(db: sqlite3.Connection, marker: str) -> int | None:
+    """The number of the marker's latest change that is neither an undoing nor undone."""
     undone: set[int] = set()
     for number, by, undoes in db.execute("SELECT id, marker, undoes FROM changes ORDER BY id DESC"):
         if number in undone:

@@ -19,7 +19,7 @@ Transaction = Callable[[Literal["DEFERRED", "IMMEDIATE"]], AbstractContextManage
 
 
 class Team:
-    """Both are kept in the gradebook, so that they outlast a restart of the server."""
+    """Links and claims are kept in the gradebook, so that they outlast a restart of the server."""
 
     def __init__(self, db: sqlite3.Connection, transaction: Transaction) -> None:
         self._db, self._transaction = db, transaction
@@ -90,5 +90,5 @@ class Team:
 
 
 def _digest(token: str) -> str:
-    """A copy of the gradebook gives nobody a link."""
+    """Only this digest of a token is stored, so a copy of the gradebook gives nobody a link."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()

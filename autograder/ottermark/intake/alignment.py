@@ -55,6 +55,7 @@ class Alignment:
                 self._pair(origin, index)
 
     def _by_id_and_text(self) -> None:
+        """Pair the cells that still have their ids or their whole text."""
         ids = _unique((cell.id, h) for h, cell in enumerate(self.handout) if cell.id)
         texts = _unique((lines, h) for h, lines in enumerate(self.given) if lines)
         same_id = [(ids[cell.id], i) for i, cell in enumerate(self.cells) if cell.id in ids]

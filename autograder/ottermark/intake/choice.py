@@ -56,6 +56,7 @@ def choose(search: Search, manifest: Manifest) -> tuple[Found, Identity, list[st
 
 
 def _merit(found: Found, identity: Identity) -> tuple[bool, int, bool, bool]:
+    """How good a candidate for grading the document is. The parts count in their order."""
     is_work = bool(identity.strength) and not identity.is_untouched
     return is_work, identity.strength, not identity.seems_unanswered, not found.document.is_script
 

@@ -141,11 +141,13 @@ class Identity:
 
     @cached_property
     def _resembles(self) -> bool:
+        """Whether it has half of the handout's telling lines, or most of its telling names."""
         names = self._telling_names if self._manifest.handout else set()
         return self._share_of_lines >= 0.5 or len(names & self._bound) >= max(2, 0.6 * len(names))
 
     @property
     def _is_a_stranger(self) -> bool:
+        """Whether it lacks the handout's text, and has other prose or few of the asked names."""
         return self._has_other_prose or (self._lacks_handout and self._binds_few_names)
 
     @property
@@ -167,6 +169,7 @@ class Identity:
 
     @cached_property
     def _share_of_lines(self) -> float:
+        """The share of the handout's telling lines that the document has."""
         telling = set(filter(_is_telling, self._given_lines))
         return len(telling & self._lines) / len(telling) if telling else 0
 
@@ -210,6 +213,7 @@ class Identity:
 
     @cached_property
     def _telling_names(self) -> set[str]:
+        """The asked names that another assignment would be unlikely to use too."""
         return {name for name in self._asked if not _COMMON_NAME.fullmatch(name)}
 
     @cached_property
@@ -224,6 +228,7 @@ class Identity:
 
 
 def _is_telling(line: str) -> bool:
+    """Whether a line is long and unusual enough to be a sign of one assignment."""
     return len(line) >= _SHORTEST_TELLING_LINE and not _COMMON_LINE.match(line)
 
 

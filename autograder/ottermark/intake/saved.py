@@ -147,6 +147,7 @@ def _text(output: dict[str, Any], bundle: dict[str, Any]) -> str:
 
 
 def shorten(text: str, allowance: int) -> tuple[str, int]:
+    """The text cut to an allowance of characters, and what is left of the allowance."""
     if len(text) <= allowance:
         return text, allowance - len(text)
     return f"{text[:allowance]}\n\n[The rest is in the student's file.]", 0

@@ -88,6 +88,7 @@ def _runs(lines: list[str]) -> Iterator[Iterable[_Piece]]:
 
 
 def _statements(lines: list[str]) -> Iterator[list[_Piece]]:
+    """The pieces of a script without markers. A string that stands alone starts a new run."""
     text = "\n".join(lines)
     index = 0
     run: list[_Piece] = []

@@ -120,6 +120,7 @@ class Brightspace(Lms):
 
 
 def _members(group: str, senders: list[Row], roster: Roster) -> Rows:
+    """The rows of a group's members. ``senders`` are the rows with the uploader's name."""
     rows = roster.find("group", plain(group))
     columns = {i for row in rows for i, cell in enumerate(row.cells) if plain(cell) == plain(group)}
     if len(columns) > 1:

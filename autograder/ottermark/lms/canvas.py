@@ -181,6 +181,7 @@ def _likeliest(readings: list[_Upload], usual: float | None) -> _Upload:
 
 
 def _preference(upload: _Upload) -> tuple[bool, bool]:
+    """Sorts first the upload in whose format feedback reads best."""
     suffix = upload.file.suffix
     return not upload.attachment or suffix not in FORMATS, suffix not in (".ipynb", ".zip")
 

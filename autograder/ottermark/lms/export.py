@@ -130,6 +130,7 @@ def _as_csv(file: GradeFile, columns: list[int], filled: list[tuple[Row, dict[in
 
 
 def _factor(ours: float, file: GradeFile, scale: bool | None, notes: list[str]) -> float:
+    """The number by which grades are multiplied to suit the column's points."""
     theirs = file.possible
     if theirs is None:
         if scale:

@@ -147,6 +147,7 @@ class GradeFile:
         )
 
     def _find(self, column: str) -> int:
+        """The index of the column that the user named, by its whole heading or by its title."""
         headings = dict(enumerate(self.sheet.header.cells))
         found = [index for index, heading in headings.items() if heading == column.strip()]
         found = found or [

@@ -95,7 +95,11 @@ def _write_students(book: Gradebook, grades: Iterable[Grade]) -> None:
 
 
 def _stamp(shared: str, grade: Grade, folder: Path) -> str:
-    """Changes with the grade and when a file is edited or lost. It is empty without the page."""
+    """A digest by which to tell whether a student's files must be written again.
+
+    It changes with the grade, and when a file is edited or lost. It is empty if there is no
+    feedback page.
+    """
     if not (folder / _FEEDBACK).exists():
         return ""
     files = [path.stat() for name in _FILES if (path := folder / name).exists()]

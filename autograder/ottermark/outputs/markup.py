@@ -84,7 +84,11 @@ def _render(source: str, allow_html: bool) -> Markup:
 
 
 def _shield(match: re.Match[str]) -> str:
-    """Jupyter finds formulas first, so nothing in one starts a list item or ends a table's cell."""
+    """A formula rewritten on one line between dollar signs, so that Markdown leaves it whole.
+
+    Jupyter finds formulas before it reads the Markdown, so nothing inside one starts a list item or
+    ends a table's cell.
+    """
     if match.lastgroup is None:
         # Jupyter's users write a plain dollar sign with one backslash or with two.
         return r"\$"

@@ -52,6 +52,7 @@ def render_formula(latex: str, *, display: bool) -> str:
 
 
 def _supported(latex: str) -> str:
+    """The same formula in the part of LaTeX that the converter knows."""
     latex = _NUMBERED.sub(r"\\\1{\2*}", latex)
     for pattern, name in _SYNONYMS.items():
         latex = re.sub(pattern, name, latex)

@@ -46,18 +46,16 @@ class QuestionTally:
     def failed_checks(self) -> list[CheckAnswers]:
         return [check for check in self._checks.values() if check.passed < check.answered]
 
-    # Blanks have their zero from the start, so a half-marked question would look too hard.
     def difficulty(self) -> float | None:
-        return (
-            None if self.counts["unmarked"] else statistics.difficulty(self._scores, self.possible)
-        )
+        """None until all are marked. Blanks get their 0 at once, so it would look too hard."""
+        if self.counts["unmarked"]:
+            return None
+        return statistics.difficulty(self._scores, self.possible)
 
     def discrimination(self) -> float | None:
-        return (
-            None
-            if self.counts["unmarked"]
-            else statistics.discrimination(self._paired, self._rests)
-        )
+        if self.counts["unmarked"]:
+            return None
+        return statistics.discrimination(self._paired, self._rests)
 
     def is_reversed(self) -> bool:
         """Whether stronger students do worse on it, by two standard errors or more."""

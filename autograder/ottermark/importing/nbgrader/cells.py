@@ -93,9 +93,8 @@ def read_cells(nodes: list[Cell], settings: Settings) -> list[SourceCell]:
 def _is_stub(node: Cell, settings: Settings) -> bool:
     text = text_of(node)
     stub = settings.code_stub.partition("\n")[0] if node["cell_type"] == "code" else None
-    return (stub or settings["text_stub"]) in text and settings.delimiters("solution")[
-        0
-    ] not in text
+    begin, _ = settings.delimiters("solution")
+    return (stub or settings["text_stub"]) in text and begin not in text
 
 
 def _role(meta: dict[str, object], kind: str, found: set[str]) -> Role:
@@ -141,6 +140,7 @@ def _split(node: Cell, name: str, settings: Settings) -> tuple[list[Part], set[s
 
 
 def _muted(line: str, mute: str, is_first: bool) -> str:
+    """The line, with ``mute`` put into any comment or heading that Otter would act on."""
     if is_first:
         line = _IGNORE.sub(rf"\g<0>{mute}", line)
     return _OTTERS_WORDS.sub(rf"\g<0>{mute}", line)

@@ -75,6 +75,7 @@ def as_function(
 
 
 def _plain_body(code: Code, shared: set[str], declared: set[str], known: set[str]) -> str | None:
+    """The code as a function's body, or None if it would behave differently in one."""
     reads = code.needs | dict.fromkeys(sorted(code.needs_later))
     fetched = [name for name in reads if name not in _BUILT_IN and name not in code.unsure]
     if (
@@ -103,7 +104,10 @@ def _plain_body(code: Code, shared: set[str], declared: set[str], known: set[str
 
 
 def _always_read(node: ast.AST) -> Iterator[str]:
-    """A right answer may lack a name that only a failure's message or one branch reads."""
+    """The names that the code reads whichever way it goes.
+
+    A right answer may lack a name that only a failure's message or one branch reads.
+    """
     children: Iterable[ast.AST] = ast.iter_child_nodes(node)
     match node:
         case ast.Name(id=name):
