@@ -75,7 +75,7 @@ class Remote:
     Each instance is of a subclass that has just the special methods of the object's own class.
     """
 
-    # A plot is the one object that is also judged as data.
+    # It is False only for a plot, the one object that is also judged as data.
     _is_opaque = True
     _end: Link
     _handle: int
@@ -151,6 +151,7 @@ def describe(value: Any) -> list[Any]:
 def stand_in(
     end: Link, handle: int, label: str, holds_data: bool, description: list[Any]
 ) -> Remote:
+    """The ``Remote`` for an object of which ``describe`` gave this description."""
     kind, lineage, special, is_labelled, code = description
     cls = _class_for(kind[:60], special[:2000], holds_data and "sympy." in lineage)
     remote: Remote = object.__new__(cls)
@@ -202,6 +203,7 @@ def _parameter(name: str, kind: Any, default: list[Any]) -> inspect.Parameter:
 
 
 def _imported(name: str, holds_data: bool) -> type | None:
+    """The class called ``module:name`` in this process, if a stand-in may claim to be one."""
     module, _, attribute = name.partition(":")
     cls = _UNNAMED.get(name) or getattr(sys.modules.get(module), "__dict__", {}).get(attribute)
     if not isinstance(cls, type) or module.startswith(("__main__", "ottermark")):
@@ -212,6 +214,7 @@ def _imported(name: str, holds_data: bool) -> type | None:
 
 @functools.lru_cache(maxsize=256)
 def _heir_of(classes: tuple[type, ...]) -> type:
+    """A class that is a subclass of all of these, or else the first of them."""
     if all(issubclass(classes[0], other) for other in classes):
         return classes[0]
     try:
@@ -238,7 +241,11 @@ def _reflected(name: str) -> Callable[..., Any]:
 
 
 def _ordering(name: str) -> Callable[..., Any]:
-    """An object that equals everything must have no say about the author's values."""
+    """A comparison method for a stand-in.
+
+    The student's end compares only two of its own objects. An object that claims to equal
+    everything is thus never asked about the author's values.
+    """
 
     def compare(self: Remote, other: Any) -> Any:
         if self._end.is_reading:
@@ -289,6 +296,7 @@ _DUNDERS = [(name, f"__{name}__") for name in _SPECIAL]
 
 @functools.lru_cache(maxsize=256)
 def _class_for(kind: str, special: str, is_numeric: bool) -> type[Remote]:
+    """A subclass of ``Remote`` with this name and just these special methods."""
     methods = {f"__{name}__": _SPECIAL[name] for name in special.split() if name in _SPECIAL}
     if is_numeric:
         methods["__array__"] = _as_array

@@ -10,13 +10,16 @@ from .values import ROUND_OFF, Array
 
 DEFAULT_REL = 1e-5
 _LAST_BITS = 1e-14
-# An expected 0 allows this much, times the smallest other expected value if that is below 1.
+# Where 0 is expected, an answer may be this far off. If the array also has expected values below 1,
+# this is multiplied by the smallest of them.
 _NEAR_ZERO = 1e-12
 # A number above this is never taken for round-off, however large the others in its array are.
 _MOST_ROUND_OFF = 1e-6
-# A rounded number is a whole number of steps, to the precision of a float32.
+# A number counts as rounded if it is this near to a whole number of steps. That allows for the
+# precision of a float32.
 _ON_GRID = 2e-7
-# A rounding that keeps this many more places than the coarsest is within DEFAULT_REL anyway.
+# Roundings are tried at this many decimal places, from the coarsest down. Any finer one is within
+# DEFAULT_REL anyway.
 _FINER_PLACES = 5
 
 

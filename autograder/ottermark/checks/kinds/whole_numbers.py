@@ -32,6 +32,7 @@ def wrong_whole_numbers(value: Any, expected: Any, tolerance: Tolerance) -> Arra
 
 
 def _is_wrong(item: Any, wanted: Any, tolerance: Tolerance) -> bool:
+    """Whether one number that is close enough as a float is still the wrong whole number."""
     if type(wanted) is int:
         is_long = wanted.bit_length() > _FLOAT_BITS
         if (type(item) is int and not np.any(tolerance.absolute)) or (

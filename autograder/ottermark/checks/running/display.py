@@ -44,7 +44,11 @@ def note(question: str, message: str) -> None:
 
 @functools.cache
 def _restyle(otter: Any) -> None:
-    """Changes how Otter shows results. IPython's formatters are hidden while a doctest runs."""
+    """Replace the methods by which Otter shows its results.
+
+    Registering with IPython's formatters would not work, since Otter hides them while a doctest
+    runs.
+    """
     otters_summary = otter.GradingResults.summary
 
     def summary(self: Any, public_only: bool = False) -> Any:

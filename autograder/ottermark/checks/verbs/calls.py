@@ -167,6 +167,7 @@ def _answerable(
 
 
 def _fresh(argument: Any) -> Any:
+    """A copy of an argument, so that a function which changes it spoils no later call."""
     return (
         argument if isinstance(argument, Remote) or callable(argument) else copy.deepcopy(argument)
     )
@@ -200,6 +201,7 @@ def _pairs(inputs: list[tuple[Any, ...]], places: list[int]) -> Iterator[tuple[A
 
 
 def _aligned(results: list[Any], outputs: list[Any]) -> tuple[Array, Array] | None:
+    """Both lists as arrays of one shape, or None if they cannot be."""
     theirs, ours = as_numbers(results), as_numbers(outputs)
     if theirs is None or ours is None or theirs.squeeze().shape != ours.squeeze().shape:
         return None
@@ -207,6 +209,7 @@ def _aligned(results: list[Any], outputs: list[Any]) -> tuple[Array, Array] | No
 
 
 def _same_change(results: list[Any], outputs: list[Any], tolerance: Tolerance) -> bool:
+    """Whether a pair of results differ from each other as the reference's pair of outputs do."""
     if {*map(type, results), *map(type, outputs)} == {float}:
         change = outputs[1] - outputs[0]
         if abs(results[1] - results[0] - change) <= tolerance.rel * abs(change) < np.inf:

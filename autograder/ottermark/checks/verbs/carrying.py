@@ -33,6 +33,7 @@ class _Watched:
         return _as_argument(result)
 
     def varies(self) -> bool:
+        """Whether the function's result depends on its arguments, as far as can be seen."""
         if not self._calls:
             return True
         args, kwargs, first = self._calls[0]

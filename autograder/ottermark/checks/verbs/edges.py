@@ -89,6 +89,7 @@ def _missing_edges(inputs: list[Args]) -> list[str]:
 
 
 def _is_point(place: int, inputs: list[Args]) -> bool:
+    """Whether the argument at ``place`` is always the same few floats long, as a point is."""
     values = [args[place] for args in inputs if place < len(args) and _is_collection(args[place])]
     return (
         len(inputs) > 1
@@ -132,6 +133,7 @@ def _with_items(
 
 
 def _taken(collection: Any, rows: list[int]) -> Any:
+    """A collection of the same type that holds just the items at these places."""
     if isinstance(collection, np.ndarray):
         return collection[np.array(rows, dtype=int)]
     if is_table(collection) or is_series(collection):

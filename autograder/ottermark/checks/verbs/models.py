@@ -192,6 +192,7 @@ def _can_be_ordered(choices: list[list[Any]], taken: list[Any]) -> bool:
 
 
 def _is_before(place: Any, other: Any) -> bool:
+    """Whether data pass through the step at ``place`` before the step at ``other``."""
     for (in_turn, mine), (_, theirs) in zip(place, other, strict=False):
         if mine != theirs:
             return bool(in_turn and mine < theirs)

@@ -11,7 +11,8 @@ from ..verdicts import AuthorsCodeFailed
 
 # Three significant figures may be off by this share of a coordinate.
 _ROUNDING = 0.005
-# As a log likelihood, this is a tenth of a standard error from the optimum.
+# By default no answer may be worse than the best by more than this. For a log likelihood, that is a
+# tenth of a standard error from the optimum.
 _MOST_SHORTFALL = 0.005
 
 
@@ -45,6 +46,7 @@ def is_local_optimum(objective: Callable[[Any], Any], point: Array, sign: int) -
 
 
 def _cost(objective: Callable[[Any], Any], point: Array, sign: int) -> float:
+    """The objective at a point, with the sign that makes less better."""
     return sign * float(np.asarray(objective(point.copy() if point.ndim else float(point))).item())
 
 

@@ -26,6 +26,7 @@ class End:
         self._handles: dict[int, int] = {}
 
     def keep(self, value: Any) -> int:
+        """Hold on to an object, and return the handle by which the other end may ask for it."""
         if (handle := self._handles.setdefault(id(value), len(self._kept))) == len(self._kept):
             self._kept.append(value)
         return handle
@@ -99,6 +100,7 @@ def present(value: Any, label: str) -> Any:
 
 @functools.lru_cache(maxsize=64)
 def _error_class(lineage: tuple[str, ...]) -> type[StudentsError]:
+    """A ``StudentsError`` that is also of the first built-in class in the lineage."""
     # A StopIteration would end one of the check's own loops early, and in silence.
     for name in (name for name in lineage if "Stop" not in name and "Group" not in name):
         base = vars(builtins).get(name)
@@ -124,6 +126,7 @@ def _read(entry: Any, decoder: Decoder) -> Any:
 
 
 def _short_text(value: object, longest: int = _LONGEST) -> str:
+    """The start of a value's text, fit to be sent."""
     try:
         return encodable(str(value)[:longest])
     except Exception:  # An exception of the student's may have a broken __str__.

@@ -46,6 +46,7 @@ class SeparateRandomness:
 
 
 def generators_in(namespace: dict[str, Any]) -> list[Any]:
+    """The random generators that the namespace's own names refer to."""
     numpy = sys.modules.get("numpy.random")
     classes = (random.Random, numpy.Generator, numpy.RandomState) if numpy else (random.Random,)
     return [value for value in namespace.values() if type(value) in classes]

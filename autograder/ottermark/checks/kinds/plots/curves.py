@@ -20,6 +20,8 @@ _CHORD_ERROR = 0.05
 
 @dataclass(frozen=True)
 class Curve:
+    """The graph that a check asks for. ``rel`` is the error allowed, as a share of its height."""
+
     function: Callable[[Any], Any]
     low: float
     high: float
@@ -40,9 +42,11 @@ class Curve:
         return None if None in complaints else max(filter(None, complaints), default="")
 
     def heights(self) -> Array:
+        """The function's values at a few places across the range."""
         return _at(self.function, np.linspace(self.low, self.high, 9)[1:-1])
 
     def _judge(self, panel: Panel, rows: Array) -> str | None:
+        """The same as ``complaint``, for one line or set of points."""
         rows = rows[:, np.isfinite(rows).all(axis=0)]
         x, y = rows[:, np.argsort(rows[0], kind="stable")]
         # The vertices just outside the range carry the line into it.
@@ -102,6 +106,7 @@ class Curve:
 
 
 def shows_surface(panel: Panel, function: Callable[[Any, Any], Any]) -> bool:
+    """Whether contours, a mesh or an image show the function, up to a constant and a sign."""
     for kind, rows in panel.marks:
         if kind not in ("field", "contours"):
             continue

@@ -265,7 +265,11 @@ def _named_bars(axes: Any) -> Iterator[tuple[float, str, float, float]]:
 
 
 def _at_tick_labels(axes: Any, marks: list[tuple[str, Array]]) -> Iterator[Mark]:
-    """Bar charts from pandas, or over text, stand at 0, 1, 2... with the true x as tick labels."""
+    """The marks again, moved to the numbers or dates that their tick labels show.
+
+    Bar charts from pandas, or over text, stand at 0, 1, 2 and so on, with the true x only in the
+    labels.
+    """
     places, texts = ticks_of(axes.xaxis)
     try:
         labels = [text_as_days(text) if text[4:5] == "-" else float(text) for text in texts]

@@ -47,6 +47,7 @@ def _layers(panel: Panel) -> Iterator[list[Array]]:
 
 
 def _scalings(data: Array, edges: Array, heights: Array, whole: Array) -> Iterator[str]:
+    """Each way of scaling by which a histogram of the data would have these heights."""
     widths = np.diff(edges)
     if not (widths > 0).all() or not np.isfinite(edges).all():
         return

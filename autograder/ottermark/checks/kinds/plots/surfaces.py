@@ -67,4 +67,5 @@ def _field(x: Array, y: Array, heights: Array) -> tuple[str, Any]:
 
 
 def _spread(length: int, most: int) -> Array:
+    """The indices of at most ``most`` items, spread evenly over ``length``."""
     return np.linspace(0, length - 1, min(length, most)).astype(int)

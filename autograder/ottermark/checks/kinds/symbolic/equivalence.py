@@ -19,7 +19,7 @@ from .families import is_same_family
 from .points import FIGURES, NOT_WORKED_OUT, NOTHING, Evaluator, Point, is_real, points, symbols_in
 
 _DIFFERENT = "It is not equivalent to what is wanted."
-# A float among the coefficients leaves its last bits in the result.
+# Formulas may always differ by this share, since a float among the coefficients is not exact.
 _LEAST_REL = 1e-9
 _LAST_BITS = 1e-14
 _FEWEST_POINTS = 3
@@ -137,10 +137,15 @@ class Equivalence:
 
     @property
     def _slopes(self) -> tuple[str | None, ...]:
+        """The symbols by which slopes are compared. None stands for comparing the values."""
         return self._varied or (None,)
 
     def _values(self, formula: Any, wanted: Any, by: str | None = None) -> list[tuple[Any, Any]]:
-        """Both values at each point where the wanted one is real or, if those are few, defined."""
+        """Pairs of the two formulas' values, or of their slopes ``by`` a symbol.
+
+        Only points where the wanted formula is real are used, unless there are too few of those.
+        The list is empty if the answer has no value at many of the points.
+        """
         at = self._evaluator.at
         symbols = symbols_in(wanted, formula)
         tried = [(p, at(wanted, p)) for p in (points(symbols) if symbols else [{}])]
@@ -220,6 +225,7 @@ class Equivalence:
     def _trials(
         self, formula: Any, wanted: Any, symbols: dict[str, Any], names: list[str]
     ) -> Iterator[tuple[Point, Any]]:
+        """Each point at which to try two conditions, with the member to look for in two sets."""
         ends = [formula, wanted]
         if len(names) == 1 and not _is_solved(wanted):
             with suppress(NotImplementedError):
@@ -238,6 +244,7 @@ class Equivalence:
             yield from ((point, point[names[0]]) for point in points(symbols))
 
     def _marks(self, formulas: list[Any], point: Point, names: list[str]) -> list[Any]:
+        """The numbers at which the sets or conditions may change, and a number in each gap."""
         found = {mpmath.mpf(0)}
         for node in (node for each in formulas for node in sp.preorder_traversal(each)):
             if isinstance(node, sp.ImageSet):
@@ -284,6 +291,7 @@ def _times(*factors: Any) -> Any:
 
 
 def _gap(relation: Any) -> Any:
+    """The left side of an equation or inequality less its right side."""
     return sp.Add(relation.lhs, _times(sp.S.NegativeOne, relation.rhs), evaluate=False)
 
 

@@ -15,7 +15,7 @@ from ...limits import TooLarge
 Point = dict[str, Any]
 
 FIGURES = 120
-# Anything smaller is round-off.
+# A number smaller than this is taken for round-off.
 NOTHING = 1e-60
 POINTS = 32
 _HUGE = 1e300
@@ -56,7 +56,11 @@ def symbols_in(*formulas: Any) -> dict[str, Any]:
 
 
 def points(symbols: dict[str, Any]) -> Iterator[Point]:
-    """The same points on every run. In every other one, all that may be positive is."""
+    """Values for the symbols at which to compare formulas, the same on every run.
+
+    Each value respects its symbol's assumptions. At every other point, all the symbols that may be
+    positive are.
+    """
     draws = {name: random.Random(name) for name in symbols}
     for number in range(POINTS):
         size = _SIZES[number // 2 % len(_SIZES)]

@@ -126,6 +126,7 @@ def _made(node: list[Any], args: list[Any]) -> Any:
 
 
 def _bare(cls: Any, args: list[Any]) -> Any:
+    """An instance made without its constructor, which would evaluate the arguments."""
     made = sp.Basic.__new__(cls, *args)
     # These are all that the constructors set, beside the arguments.
     if cls in (sp.Integral, sp.Sum, sp.Product):
@@ -138,6 +139,7 @@ def _bare(cls: Any, args: list[Any]) -> Any:
 
 
 def _count(nodes: int, depth: int, allowance: limits.Allowance) -> None:
+    """Count one more node against the limits on a formula and on its message."""
     allowance.items(5)
     if nodes > _MOST_NODES or depth > _DEEPEST:
         raise limits.TooLarge(f"a formula of more than {_MOST_NODES:,} parts or {_DEEPEST} levels")

@@ -76,7 +76,8 @@ class Wanted:
     def _same(self, rows: list[Row], wanted: list[Row]) -> bool:
         if rows == wanted or Counter(rows) == Counter(wanted):
             return True
-        # Fractions are sorted on last, since round-off could put them in another order.
+        # The rows are sorted so that they can be paired. Columns of floats count last in that,
+        # since round-off could put them in another order.
         columns = zip(*rows, *wanted, strict=True)
         has_fractions = [any(type(each) is float for each in column) for column in columns]
         order = sorted(range(len(has_fractions)), key=has_fractions.__getitem__)

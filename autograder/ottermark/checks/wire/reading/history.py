@@ -32,6 +32,8 @@ class _Statement:
 
 
 class History:
+    """The statements that a notebook has run, read from IPython's list of its inputs."""
+
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
 
@@ -45,7 +47,10 @@ class History:
         return self._slice(name, None)
 
     def in_own_cells(self, name: str) -> list[ast.stmt]:
-        """Those in the cells that set it. What earlier cells left is the question's data."""
+        """The statements behind the variable, but only from the cells that set it.
+
+        What earlier cells left counts as the question's data, and not as part of the answer.
+        """
         places = self._setting(name, len(self._statements))
         cells = {self._statements[place][0] for place in places}
         return self._slice(name, cells)
@@ -56,6 +61,8 @@ class History:
         return bool(places) and all(self._types_in(place, name) for place in places)
 
     def _types_in(self, place: int, variable: str) -> bool:
+        """Whether the statement at ``place`` gives the variable only literals."""
+
         def is_typed(node: ast.AST, may_be_a_copy: bool) -> bool:
             if isinstance(node, ast.Name):
                 return may_be_a_copy and self.is_typed(node.id, place)
@@ -96,6 +103,7 @@ class History:
         return places
 
     def _slice(self, name: str, cells: set[int] | None) -> list[ast.stmt]:
+        """The statements that the variable rests on, within these cells or within any."""
         found: set[int] = set()
         wanted = [(name, len(self._statements))]
         while wanted:
@@ -174,12 +182,14 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def locals_of(scope: ast.AST) -> set[str]:
+    """The names that a module, function, class or comprehension binds in its own scope."""
     nodes = [node for child in ast.iter_child_nodes(scope) for node in own_nodes(child)]
     shared = (node.names for node in nodes if isinstance(node, ast.Global | ast.Nonlocal))
     return {name for node in nodes for name in bound_by(node)}.difference(*shared)
 
 
 def bound_by(node: ast.AST) -> list[str]:
+    """The names that this one node binds."""
     match node:
         case ast.Name(name, ast.Store()) | ast.arg(name) | ast.ExceptHandler(_, str(name)):
             return [name]
@@ -197,4 +207,5 @@ def _root(node: ast.expr) -> str:
 
 
 def _is_a_mark(node: ast.AST) -> bool:
+    """Whether a node is only an operator, or says whether a name is read or set."""
     return isinstance(node, ast.expr_context | ast.operator | ast.unaryop)

@@ -59,6 +59,12 @@ def library_name(value: Any) -> str:
 
 
 class Survey:
+    """Gathers what some code uses. Call ``read`` or ``follow``, and then ``finish``.
+
+    In its methods, ``by`` is the identity of the function that is being read, or 0 outside any.
+    ``scope`` has that function's local names, and ``names`` the global ones.
+    """
+
     def __init__(self) -> None:
         self.variables: set[str] = set()
         self._uses: dict[str, ast.AST] = {}
@@ -131,6 +137,7 @@ class Survey:
         return {name: ast.unparse(node).split("\n")[0][:80] for name, node in self._uses.items()}
 
     def _follow_methods(self, cls: type) -> set[str]:
+        """Read the methods that are used of a student's class, and return its members' names."""
         bases = [base for base in cls.__mro__ if _is_students(base)]
         members = [pair for base in bases for pair in vars(base).items()]
         for name, member in members:
@@ -163,6 +170,7 @@ class Survey:
         self._enter(_definition_of(function), scope, function.__globals__, id(function))
 
     def _enter(self, node: Any, scope: dict[str, Any], names: dict[str, Any], by: int) -> None:
+        """Read the definition of a function or a lambda."""
         if isinstance(node, ast.Lambda):
             self._uses.setdefault("lambda", node)
         inner = scope | dict.fromkeys(locals_of(node), _LOCAL)
@@ -241,6 +249,7 @@ class Survey:
                 self._note(value, node, 0 if attributes else by)
 
     def _note(self, value: Any, node: ast.AST, by: int) -> None:
+        """Follow a value if it is the student's own code, and otherwise record its name."""
         is_code = callable(value) or isinstance(value, ModuleType)
         if not self.follow(value, by) and is_code and (name := library_name(value)):
             self._uses.setdefault(name, node)
