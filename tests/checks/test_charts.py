@@ -5,6 +5,7 @@ import functools
 import matplotlib.pyplot as plt
 import pytest
 
+from checks.answers import cases
 from judging import IMPORTS, judge
 
 DATA = """
@@ -275,20 +276,12 @@ def names():
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(
-    ("method", "drawing", "expected"),
-    [
-        (method, drawing, expected)
-        for method, ways in WAYS.items()
-        for expected, drawings in zip(("passed", "wrong"), ways, strict=True)
-        for drawing in drawings
-    ],
-)
-def test_a_chart_is_judged_by_what_it_shows(method, drawing, expected):
+@pytest.mark.parametrize(("method", "drawing", "is_right"), cases(WAYS))
+def test_a_chart_is_judged_by_what_it_shows(method, drawing, is_right):
     exec(CANVAS + drawing, namespace := dict(names()))
     plt.close("all")
     verdict = judge(f"expect(fig).{method}", DATA, fig=namespace["fig"])
-    assert verdict.outcome == expected, verdict
+    assert verdict.outcome == ("passed" if is_right else "wrong"), verdict
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,8 @@
 
 import pytest
 
-from judging import IMPORTS, judge
+from checks.answers import cases, verdict
+from judging import judge
 
 DATA = """
 import collections, dataclasses, enum, fractions, types
@@ -149,23 +150,10 @@ WAYS = {
 }
 
 
-def verdict(check, code):
-    exec(IMPORTS + DATA + code, namespace := {})
-    return judge(check, DATA, **namespace)
-
-
-@pytest.mark.parametrize(
-    ("check", "code", "expected"),
-    [
-        (check, code, expected)
-        for check, ways in WAYS.items()
-        for expected, answers in zip(("passed", "wrong"), ways, strict=True)
-        for code in answers
-    ],
-)
-def test_right_answers_pass_and_near_misses_fail(check, code, expected):
-    found = verdict(check, code)
-    assert found.outcome == expected, found
+@pytest.mark.parametrize(("check", "code", "is_right"), cases(WAYS))
+def test_right_answers_pass_and_near_misses_fail(check, code, is_right):
+    found = verdict(check, code, DATA)
+    assert found.outcome == ("passed" if is_right else "wrong"), found
 
 
 @pytest.mark.parametrize(
@@ -177,12 +165,14 @@ def test_right_answers_pass_and_near_misses_fail(check, code, expected):
     ],
 )
 def test_an_author_is_told_what_to_write(check, words):
-    found = verdict(check, "a = max")
+    found = verdict(check, "a = max", DATA)
     assert found.outcome == "fault" and words in found.detail
 
 
 def test_a_library_class_is_not_matched_by_its_name():
-    found = verdict("expect(a).is_a(fractions.Fraction)", "class Fraction: pass\na = Fraction()")
+    found = verdict(
+        "expect(a).is_a(fractions.Fraction)", "class Fraction: pass\na = Fraction()", DATA
+    )
     assert "should be Fraction, not another class of that name" in found.message
 
 

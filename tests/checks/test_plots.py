@@ -5,6 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 from scipy import stats
 
+from checks.answers import cases
 from judging import judge, judge_after, outcome
 
 DATA = """
@@ -195,18 +196,10 @@ WAYS = {
 }
 
 
-@pytest.mark.parametrize(
-    ("method", "drawing", "expected"),
-    [
-        (method, drawing, expected)
-        for method, ways in WAYS.items()
-        for expected, drawings in zip(("passed", "wrong"), ways, strict=True)
-        for drawing in drawings
-    ],
-)
-def test_a_plot_is_judged_by_what_it_shows(method, drawing, expected):
+@pytest.mark.parametrize(("method", "drawing", "is_right"), cases(WAYS))
+def test_a_plot_is_judged_by_what_it_shows(method, drawing, is_right):
     verdict = verdict_on(drawing, method)
-    assert verdict.outcome == expected, verdict
+    assert verdict.outcome == ("passed" if is_right else "wrong"), verdict
 
 
 def test_an_empty_plot_is_blank_and_swapped_axes_are_named():

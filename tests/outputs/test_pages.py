@@ -5,6 +5,7 @@ import pytest
 from markupsafe import Markup
 from msgspec.structs import replace
 
+import results
 from browsers import SCRIPT, assert_stayed_text, chromium, overflows
 from graded_classes import MANIFEST, UNREADABLE, question, record, result, student
 from ottermark.gradebook import Gradebook
@@ -39,7 +40,7 @@ def words(html):
 
 def mark(folder, key, points, comment=""):
     with Gradebook.open(folder) as book:
-        book.set_mark(key, "why", points, comment, revision=book.grade(key).written[0].revision)
+        results.mark(book, key, points, comment)
 
 
 def test_feedback_accounts_for_every_point(tmp_path):
