@@ -255,3 +255,10 @@ def test_unlike_wrong_answers_are_not_grouped_as_one():
 def test_the_author_is_told_when_abs_alone_fails_three_figures(options, is_told):
     verdict = judge(f"expect(bic).close_to(123.456, {options})", "", True, bic=123.456)
     assert (verdict.outcome, "rounded to 123." in verdict.detail) == ("passed", is_told)
+
+
+@pytest.mark.parametrize(("options", "is_noted"), [(["AA", "Aa", "aa"], True), ("abc", False)])
+def test_the_author_hears_of_options_that_cannot_be_told_apart(options, is_noted):
+    verdict = judge(f"expect(x).one_of({options!r})", "", True, x=options[1])
+    assert verdict.outcome == "passed"
+    assert ("differ only in case" in verdict.detail) == is_noted

@@ -76,6 +76,11 @@ class FormVerbs(Subject):
         """One of the options or, with ``several``, any number of them."""
         options = sorted(options, key=str) if isinstance(options, set) else list(options)
         known = set(map(standard, options))
+        if self._tally.rehearsal and len(known) < len(set(map(show, options))):
+            self._tally.notes.append(
+                f"Some options for `{self._label}` differ only in case, spaces or brackets, so "
+                "`chooses` takes one for another. Give the options letters, or use `equals`."
+            )
         chosen = picked(self._value, known, several)
         if not chosen or not chosen <= known or (len(chosen) > 1 and not several):
             how = "from" if several else "just one of" if is_several(self._value) else "one of"
