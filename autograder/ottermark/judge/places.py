@@ -5,7 +5,7 @@ As in Otter, that is the notebook's last call of ``grader.check`` for the questi
 
 import ast
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -101,12 +101,14 @@ class Places:
 
     def _needed_by(self, question: Question) -> set[str]:
         """The names that its checks read, and those that the functions among them use."""
+        reads: defaultdict[str, set[str]] = defaultdict(set)
+        for name, read in (pair for cell in self._names for pair in cell.reads):
+            reads[name] |= read
         needed: set[str] = set()
         found = _named_by(question)
         while found:
             needed |= found
-            uses = (reads for cell in self._names for name, reads in cell.reads if name in found)
-            found = set().union(*uses) - needed
+            found = {each for name in found for each in reads[name]} - needed
         return needed
 
     def _bound(self, start: int, stop: int) -> set[str]:
