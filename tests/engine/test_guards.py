@@ -183,7 +183,6 @@ with multiprocessing.Pool(4) as pool:
 """
     with checkout.weakened(
         ("worker/confinement/file_rules.py", "SOCKETS = 6, 9", "SOCKETS = 99, 99"),
-        ("worker/confinement/file_rules.py", "Scope.SIGNAL | ", ""),
     ):
         graded = checkout.grade({"pool": pool, "signal": SIGNAL_THE_JUDGE}, machine)
     assert got_through(graded) == {"pool"}, graded["pool"]["cause"]
@@ -210,7 +209,11 @@ def test_without_any_mechanism_grading_is_refused(checkout):
 @pytest.mark.parametrize("machine", [["--user"], ["--user", "--no-namespaces"]])
 def test_grading_is_refused_if_a_confined_process_can_read_a_private_file(checkout, machine):
     with checkout.weakened(
-        ("worker/confinement/file_rules.py", "rules.restrict()", "pass"),
+        (
+            "worker/confinement/file_rules.py",
+            'libc.call("syscall", _RESTRICT_SELF, rules, 0)',
+            "pass",
+        ),
         ("worker/confinement/namespaces.py", "os.chroot(self._root)", "pass"),
         ("worker/confinement/linux.py", 'move_in(namespaces.HOME, Path("/tmp"))', "pass"),
     ):
@@ -221,8 +224,8 @@ def test_grading_is_refused_if_a_confined_process_can_read_a_private_file(checko
 def test_grading_is_refused_if_landlock_does_not_open_pythons_folders(checkout):
     """So it is on a disk that WSL shares with Windows."""
     no_effect = (
-        "rules.allow_path(path, access)",
-        "'.venv' in path or rules.allow_path(path, access)",
+        "self._allow(rules, path, access)",
+        "'.venv' in path or self._allow(rules, path, access)",
     )
     with checkout.weakened(("worker/confinement/file_rules.py", *no_effect)):
         assert checkout.grade({}, ["--user", "--no-namespaces"]) == {}

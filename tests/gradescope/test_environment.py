@@ -186,16 +186,6 @@ def test_what_only_another_machine_had_is_not_installed():
     assert files_for(lines) == files_for([])
 
 
-def test_a_build_on_a_mac_still_installs_what_linux_needs(monkeypatch):
-    find = environment.find_library
-    absent = ("landlockpy", "pyprctl", "pyseccomp")
-    monkeypatch.setattr(
-        environment, "find_library", lambda name: None if name in absent else find(name)
-    )
-    wanted = files_for([])["requirements"]
-    assert {"landlockpy<0.3,>=0.2", "pyprctl>=0.1.3", "pyseccomp>=0.1.2"} <= set(wanted)
-
-
 def test_what_only_this_machines_build_needs_is_not_required(install):
     built_in = {"url": "file:///croot/work", "dir_info": {}}
     needs = ["fast-math", "for-mac; sys_platform == 'darwin'", "plots; extra == 'all'", "ottermark"]

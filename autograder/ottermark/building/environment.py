@@ -15,16 +15,7 @@ from ottermark.libraries.installed import find_library, require_libraries
 from ottermark.libraries.names import KNOWN_AS, TOOLS, install_command
 from ottermark.libraries.requirement_lines import Listed
 
-_FRAMEWORK = (
-    "ipython",
-    "landlockpy",
-    "msgspec",
-    "numpy",
-    "parso",
-    "psutil",
-    "pyprctl",
-    "pyseccomp",
-)
+_FRAMEWORK = ("ipython", "msgspec", "numpy", "parso", "psutil")
 # Students reach for these whether or not the solution does. Those installed here are included.
 _USUAL = ("ipywidgets", "matplotlib", "pandas", "scipy", "seaborn", "sympy")
 # The worker stands in for Otter, and the bundle has its own copy of the framework.

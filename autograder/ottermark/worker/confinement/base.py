@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 from ottermark.worker import scratch
+from ottermark.worker.confinement import rights
 
 MAX_FILE_BYTES = 1 << 30
 MAX_TASKS = 256
@@ -44,9 +45,7 @@ class Confinement:
     def prepare(self) -> None:
         """Make the calling process a forker. It may return in another process."""
         if sys.platform == "linux":
-            import pyprctl
-
-            pyprctl.set_child_subreaper(True)  # Orphans of student code become ours to end.
+            rights.adopt_orphans()  # Orphans of student code become ours to end.
         self._tasks = self._task_limit()
 
     def hand_over(self, folder: Path) -> None:

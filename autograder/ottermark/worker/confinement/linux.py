@@ -10,16 +10,9 @@ from itertools import product
 from pathlib import Path
 
 from ottermark.worker import scratch
-from ottermark.worker.confinement import file_rules, namespaces, paths, users
+from ottermark.worker.confinement import file_rules, namespaces, paths, syscalls, users
 from ottermark.worker.confinement.base import MAX_TASKS, Confinement, Site, move_in
 from ottermark.worker.confinement.broker import calls, files, processes, sockets
-
-try:
-    from ottermark.worker.confinement import syscalls
-except RuntimeError:  # libseccomp is not installed.
-    _HAS_LIBSECCOMP = False
-else:
-    _HAS_LIBSECCOMP = True
 
 
 @dataclass(frozen=True)
@@ -32,7 +25,7 @@ class _Means:
 
 def arrangements(site: Site) -> Iterator[Confinement]:
     """The ways to confine a worker that may work on this machine, the best first."""
-    seccomp = _HAS_LIBSECCOMP and _works(lambda: syscalls.Rules().compiled().load())
+    seccomp = _works(lambda: syscalls.Rules().compiled().load())
     readable = paths.readable([*site.private, site.scratch])
     versions = dict.fromkeys([file_rules.version(), 0])
     for own_machine, landlock, broker in product((True, False), versions, (True, False)):
@@ -48,7 +41,8 @@ class Linux(Confinement):
         if means.namespaces:
             (root := site.scratch / "root").mkdir(exist_ok=True)
             self._namespaces = namespaces.Namespaces(root, readable, site.network)
-        self._file_rules = file_rules.FileRules([Path("/")] if means.namespaces else readable)
+        shown = [Path("/")] if means.namespaces else readable
+        self._file_rules = file_rules.FileRules(shown, means.landlock)
         self._user: int | None = None
         self._find_spare_user()
         self._files = files.Files([*readable, site.scratch], under_landlock=bool(means.landlock))
@@ -77,7 +71,7 @@ class Linux(Confinement):
         if self._spare and not guarded:
             paths.close_to_others(site.private, keep=needed)
 
-    def _rules(self) -> "syscalls.Rules":
+    def _rules(self) -> syscalls.Rules:
         """The seccomp rules. What they leave to the broker goes into its handlers."""
         site, means, rules = self._site, self._means, syscalls.Rules()
         internet = {socket.AF_INET, socket.AF_INET6, socket.AF_NETLINK}
@@ -155,8 +149,8 @@ class Linux(Confinement):
         if self._means.landlock and self._namespaces:
             self._file_rules.restrict_to([*namespaces.OWN_FOLDERS, "/dev/pts"])
         elif self._means.landlock:
-            stand_ins = [folder / own for own in scratch.STAND_INS.values()]
-            self._file_rules.restrict_to([folder / scratch.HOME], without_links=stand_ins)
+            stand_ins = [f"{folder}/{own}" for own in scratch.STAND_INS.values()]
+            self._file_rules.restrict_to([f"{folder}/{scratch.HOME}"], without_links=stand_ins)
         elif self._shares_folders:
             os.umask(0o077)
         if self._namespaces or (os.geteuid() == 0 and (self._spare or self._means.landlock)):

@@ -4,19 +4,12 @@ import ctypes
 import errno
 import os
 import socket
-import tempfile
-from collections.abc import Set
-from typing import Any
+from collections.abc import Iterable, Set
 
-import pyprctl
-import pyseccomp as seccomp
-from pyseccomp import MASKED_EQ, NE, Arg
+from ottermark.worker.confinement import libc, libseccomp, rights
+from ottermark.worker.confinement.libseccomp import EQ, ERRNO, GT, MASKED_EQ, NE, NOTIFY, Arg, Rule
 
-from ottermark.worker.confinement import libc
-
-_REFUSE = seccomp.ERRNO(errno.EACCES)
-_ABSENT = seccomp.ERRNO(errno.ENOSYS)
-_PRETEND = seccomp.ERRNO(0)
+_REFUSE, _ABSENT, _PRETEND = ERRNO | errno.EACCES, ERRNO | errno.ENOSYS, ERRNO
 
 # Other processes' memory, and kernel objects that outlive a process and so reach the next one.
 _REFUSED = """
@@ -49,7 +42,7 @@ _SET_FILTER, _WITH_LISTENER, _INSTRUCTION_BYTES = 1, 8, 8
 
 
 def number_of(name: str) -> int:
-    return _NUMBERS.get(name) or int(seccomp.resolve_syscall(seccomp.Arch.NATIVE, name))
+    return _NUMBERS.get(name) or libseccomp.number_of(name)
 
 
 class Filter(ctypes.Structure):
@@ -57,18 +50,23 @@ class Filter(ctypes.Structure):
 
     _fields_ = (("length", ctypes.c_ushort), ("program", ctypes.c_char_p))
 
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        program = libseccomp.compile_rules(rules)
+        super().__init__(len(program) // _INSTRUCTION_BYTES, program)
+        self._seccomp = number_of("seccomp")
+
     def load(self, *, listener: bool = False) -> int:
         """With ``listener``, return the descriptor on which the broker hears of calls."""
-        pyprctl.set_no_new_privs()
+        rights.gain_no_more()
         flags = _WITH_LISTENER if listener else 0
-        return libc.call("syscall", number_of("seccomp"), _SET_FILTER, flags, ctypes.byref(self))
+        return libc.call("syscall", self._seccomp, _SET_FILTER, flags, ctypes.byref(self))
 
 
 class Rules:
     """Starts with the rules for every worker. Each method adds those that some machines need."""
 
     def __init__(self) -> None:
-        self._rules = seccomp.SyscallFilter(seccomp.ALLOW)
+        self._rules: list[Rule] = []
         for names, action in ((_REFUSED, _REFUSE), (_MISSING, _ABSENT), (_IGNORED, _PRETEND)):
             self._add(action, names)
         self._add(_REFUSE, _ONLY_ON_ITSELF, Arg(0, NE, 0))
@@ -86,9 +84,9 @@ class Rules:
         self._add(_REFUSE, "utimensat truncate")
 
     def allow_sockets(self, families: Set[int], *, streams_only: bool = False) -> None:
-        self._add(_REFUSE, "socket", Arg(0, seccomp.GT, socket.AF_NETLINK))
+        self._add(_REFUSE, "socket", Arg(0, GT, socket.AF_NETLINK))
         for family in set(range(socket.AF_NETLINK + 1)) - families:
-            self._add(_REFUSE, "socket", Arg(0, seccomp.EQ, family))
+            self._add(_REFUSE, "socket", Arg(0, EQ, family))
         # A datagram can be addressed to any socket, with no connection to refuse.
         for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW):
             of_kind = Arg(1, MASKED_EQ, _SOCKET_KIND, kind)
@@ -118,27 +116,14 @@ class Rules:
             self._add(_REFUSE, name, Arg(1, MASKED_EQ, _LOW_HALF, command))
 
     def compiled(self) -> Filter:
-        return _compile(self._rules)
+        return Filter(self._rules)
 
-    def _add(self, action: int, names: str, *arguments: Any) -> None:
-        for name in names.split():
-            self._rules.add_rule(action, number_of(name), *arguments)
+    def _add(self, action: int, names: str, *conditions: Arg) -> None:
+        self._rules += [(action, number_of(name), conditions) for name in names.split()]
 
 
 def asking_about(names: list[str]) -> Filter:
     """Rules that hand these calls to the broker, unless other rules refuse them."""
-    rules = seccomp.SyscallFilter(seccomp.ALLOW)
-    for name in names:
-        # The C library asks about every open file in this way, which names no path.
-        with_a_path = [Arg(3, MASKED_EQ, _EMPTY_PATH, 0)] if name == "newfstatat" else []
-        rules.add_rule(seccomp.NOTIFY, number_of(name), *with_a_path)
-    return _compile(rules)
-
-
-def _compile(rules: Any) -> Filter:
-    # Portable builds of Python, such as Gradescope gets, may lack os.memfd_create.
-    with tempfile.TemporaryFile(buffering=0) as file:
-        rules.export_bpf(file)
-        file.seek(0)
-        program = file.read()
-    return Filter(len(program) // _INSTRUCTION_BYTES, program)
+    # The C library asks about every open file in this way, which names no path.
+    only_if = {"newfstatat": (Arg(3, MASKED_EQ, _EMPTY_PATH, 0),)}
+    return Filter((NOTIFY, number_of(name), only_if.get(name, ())) for name in names)

@@ -6,9 +6,8 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import pyprctl
-
 from ottermark.errors import OttermarkError
+from ottermark.worker.confinement import rights
 
 # Above ordinary accounts, below systemd's own ranges, and within what a container can map.
 SPARE_IDS = range(60600, 61100)
@@ -27,18 +26,15 @@ def claim() -> tuple[int, socket.socket]:
 
 def give_up_rights(user: int | None, *, past_modes: bool = False) -> None:
     """Become ``user`` for good, and keep no capability but, if asked, that to ignore file modes."""
-    kept = {pyprctl.Cap.DAC_OVERRIDE} if past_modes else set()
-    pyprctl.set_no_new_privs()
+    rights.gain_no_more()
     if user is not None:
-        if kept:
-            pyprctl.set_securebits(pyprctl.Secbits.NO_SETUID_FIXUP)
+        if past_modes:
+            rights.keep_through_a_change_of_user()
         os.setgroups([])
         os.setresgid(user, user, user)
         os.setresuid(user, user, user)
-        pyprctl.set_dumpable(True)  # Otherwise the process could not read its own /proc/self.
-    pyprctl.CapState(effective=kept, permitted=kept, inheritable=kept).set_current()
-    for capability in kept:
-        pyprctl.cap_ambient_raise(capability)
+        rights.see_itself()
+    rights.drop_capabilities(past_modes=past_modes)
 
 
 @contextmanager
@@ -52,7 +48,7 @@ def acting_as(user: int | None, *, past_modes: bool = False) -> Iterator[None]:
     os.seteuid(user)
     try:
         if past_modes:
-            pyprctl.cap_effective.add(pyprctl.Cap.DAC_OVERRIDE)
+            rights.ignore_file_modes()
         yield
     finally:
         os.seteuid(0)
