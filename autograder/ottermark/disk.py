@@ -1,11 +1,29 @@
 """Writing output: whole or not at all, and refused before the work where it cannot be done."""
 
+import os
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ottermark.errors import OttermarkError
+
+
+def real_path(path: Path) -> Path:
+    """The path without links, and spelt as the disk spells it, so that two can be compared."""
+    path = path.resolve()
+    if sys.platform == "darwin":  # There Course and course are usually one folder.
+        import fcntl
+
+        with suppress(OSError):
+            file = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                spelt = fcntl.fcntl(file, fcntl.F_GETPATH, bytes(1024))
+            finally:
+                os.close(file)
+            return Path(os.fsdecode(spelt.partition(b"\0")[0]))
+    return path
 
 
 def require_writable(folder: Path) -> None:

@@ -215,7 +215,7 @@ def test_grading_is_refused_if_a_confined_process_can_read_a_private_file(checko
             "pass",
         ),
         ("worker/confinement/namespaces.py", "os.chroot(self._root)", "pass"),
-        ("worker/confinement/linux.py", 'move_in(namespaces.HOME, Path("/tmp"))', "pass"),
+        ("worker/confinement/namespaces.py", 'chdir(f"{HOME}', 'chdir(f"{folder}/home'),
     ):
         assert checkout.grade({}, machine) == {}
     assert "could still read a private file" in checkout.done.stderr

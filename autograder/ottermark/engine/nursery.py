@@ -4,22 +4,24 @@
                      └─ judge     (loads the bundle only after both have been forked)
 
 Each process ends when the connection to the one that it serves closes, so nothing outlives the
-pool, however that ends.
+pool, however that ends. On macOS nothing is forked, and each judge and worker warms itself up.
 """
 
 import os
 import socket
 import sys
 from contextlib import suppress
+from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
 
 import msgspec
 
 from ottermark.channel import Channel, Closed
-from ottermark.engine.plan import GOODBYE, Greeting, Plan
+from ottermark.engine.plan import GOODBYE, Greeting, Plan, Roles
 from ottermark.errors import OttermarkError
-from ottermark.worker import elsewhere, forker, scratch
+from ottermark.worker import elsewhere, forker, scratch, starting
 from ottermark.worker.confinement.base import Confinement, Site, limit_memory
 from ottermark.worker.proof import proven_confinement
 
@@ -54,34 +56,45 @@ def main(descriptor: int) -> None:
 
 def _serve(control: socket.socket, plan: Plan, confinement: Confinement) -> bool:
     """Start a judge for each connection that the pool sends. True if it then says goodbye."""
+    warm_up = partial(_warm_up, tuple(plan.preload), plan.roles)
+    if not starting.AFRESH:
+        warm_up()
+    while True:
+        message, descriptors, _, _ = socket.recv_fds(control, 1, 1)
+        if not descriptors:
+            return message == GOODBYE
+        if starting.AFRESH:
+            control.sendall(message)
+        judge_end, forker_end = socket.socketpair()
+        with socket.socket(fileno=descriptors[0]) as client, judge_end, forker_end:
+            serve = partial(forker.serve, forker_end, confinement, warm_up)
+            starting.start(serve, [control, client, judge_end])
+            starting.start(partial(_judge, client, judge_end, plan), [control, forker_end])
+
+
+@cache
+def _warm_up(preload: tuple[str, ...], roles: Roles) -> forker.Work:
+    """Bring this process to the state in which every judge and every worker begins."""
     elsewhere.install()
-    from ottermark.judge import service
-    from ottermark.judge.session import Bench
+    import_module("ottermark.judge.service")
     from ottermark.worker.warming import warm_shell
 
-    carry_out, child = resolve_name(plan.roles.judge), resolve_name(plan.roles.worker)
-    shell = warm_shell(plan.preload)
+    resolve_name(roles.judge)
+    child = resolve_name(roles.worker)
+    shell = warm_shell(preload)
     sys.dont_write_bytecode = True
 
     def work(judge: Channel, progress: int, samples: int) -> None:
         child(shell, judge, progress, samples).serve()
 
-    def start_judge(client: socket.socket) -> None:
-        judge_end, forker_end = socket.socketpair()
+    return work
 
-        def judge() -> None:
-            limit_memory(_JUDGE_MEMORY_MB)
-            bench = Bench(forker.Forker(judge_end), Path(plan.scratch), client.fileno())
-            service.serve(Channel(client), bench, carry_out)
 
-        with client, judge_end, forker_end:
-            forker.fork(
-                lambda: forker.serve(forker_end, confinement, work), [control, client, judge_end]
-            )
-            forker.fork(judge, [control, forker_end])
+def _judge(client: socket.socket, to_forker: socket.socket, plan: Plan) -> None:
+    _warm_up(tuple(plan.preload), plan.roles)
+    from ottermark.judge import service
+    from ottermark.judge.session import Bench
 
-    while True:
-        message, descriptors, _, _ = socket.recv_fds(control, 1, 1)
-        if not descriptors:
-            return message == GOODBYE
-        start_judge(socket.socket(fileno=descriptors[0]))
+    limit_memory(_JUDGE_MEMORY_MB)
+    bench = Bench(forker.Forker(to_forker), Path(plan.scratch), client.fileno())
+    service.serve(Channel(client), bench, resolve_name(plan.roles.judge))

@@ -15,24 +15,22 @@ import msgspec
 
 from ottermark.bundle import read_manifest
 from ottermark.channel import Channel, Closed
+from ottermark.disk import real_path
 from ottermark.engine.plan import GOODBYE, Greeting, Plan, Roles
 from ottermark.errors import OttermarkError
 from ottermark.records.job import Order, Report
 from ottermark.records.result import Result
+from ottermark.worker.starting import AFRESH, python_command
 
-# Imports make next to no garbage, and looking for it takes a tenth of their time.
-_START = (
-    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[2:]; "
-    "from ottermark.engine.nursery import main; main(int(sys.argv[1]))"
-)
 # Some machines cannot load Python or its libraries without these.
-_NEEDED_TO_LOAD = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
+_NEEDED_TO_LOAD = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
 # A submission has one core's worth of threads unless it asks for more, on any machine. Threads
 # that wait must sleep and not spin, or a busy machine would use up the student's time.
 THREADS = {
     **{f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "RAYON")},
     "LOKY_MAX_CPU_COUNT": "1",
     "POLARS_MAX_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
     "NUMBA_NUM_THREADS": "16",  # This is the most that code may ask numba for.
     "OMP_WAIT_POLICY": "passive",
     "OPENBLAS_THREAD_TIMEOUT": "4",
@@ -64,8 +62,10 @@ class Pool:
         self._idle: list[Channel] = []
         self._busy = selectors.DefaultSelector()
         self._greeting: Greeting | None = None
-        hidden = [path.resolve() for path in private]
-        scratch = Path(tempfile.mkdtemp(prefix="ottermark-")).resolve()
+        hidden = [real_path(path) for path in private]
+        # macOS's own folder has so long a name that no socket in a worker's folder would fit.
+        parent = "/tmp" if tempfile.gettempdir().startswith("/var/folders/") else None
+        scratch = real_path(Path(tempfile.mkdtemp(prefix="ottermark-", dir=parent)))
         scratch.chmod(0o711)
         plan = Plan(
             preload=list(preload),
@@ -80,7 +80,7 @@ class Pool:
         ours, theirs = socket.socketpair()
         with theirs:
             self._nursery = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, str(theirs.fileno()), *_import_path(hidden)],
+                python_command("ottermark.engine.nursery", theirs.fileno(), _import_path(hidden)),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 cwd=scratch,
@@ -144,6 +144,8 @@ class Pool:
         try:
             with theirs:
                 socket.send_fds(self._control.socket, [b"+"], [theirs.fileno()])
+                if AFRESH:  # macOS may lose a descriptor that is closed before it has arrived.
+                    self._control.socket.recv(1)
         except ConnectionError:
             ours.close()
             raise OttermarkError("The grading processes have ended unexpectedly.") from None
@@ -166,9 +168,9 @@ def _import_path(private: list[Path]) -> list[str]:
     """Our import path, less the folders that are on it only because we were started in them."""
     unwanted = {Path.cwd(), *(folder for path in private for folder in (path, *path.parents))}
     if not sys.flags.safe_path and sys.argv[0] not in ("", "-c", "-m"):
-        unwanted.add(Path(sys.argv[0]).resolve().parent)
-    folders = [Path(entry).resolve() for entry in sys.path]
-    framework = Path(__file__).resolve().parents[2]
+        unwanted.add(real_path(Path(sys.argv[0])).parent)
+    folders = [real_path(Path(entry)) for entry in sys.path]
+    framework = real_path(Path(__file__)).parents[2]
     return [
         str(folder)
         for folder in folders
@@ -191,6 +193,8 @@ def _environment(scratch: Path) -> dict[str, str]:
         "PYTHONUTF8": "1",
         # Without its list of fonts, Matplotlib takes seconds to start.
         "MPLCONFIGDIR": str(cache / "ottermark"),
+        # Without this, macOS ends many a process that a student's code has forked.
+        "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",
         **THREADS,
         **{name: os.environ[name] for name in _NEEDED_TO_LOAD if name in os.environ},
     }

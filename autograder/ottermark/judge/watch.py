@@ -12,6 +12,10 @@ import psutil
 from ottermark.judge.budget import Stopped
 from ottermark.worker import scratch
 from ottermark.worker.confinement.base import MAX_TASKS
+from ottermark.worker.starting import AFRESH
+
+if sys.platform == "darwin":
+    from ottermark.judge import libproc
 
 INTERVAL = 0.1
 # Even a submission that seems always to be waiting for a core is charged this share of the clock.
@@ -38,6 +42,11 @@ class Watch:
         self._looks = 0
         self._cpu = 0.0
         self.child_alive = True
+        # A new interpreter has paid for its own libraries, which are not the student's doing.
+        self._libraries = 0
+        if AFRESH:
+            with suppress(psutil.Error):
+                self._cpu, self._libraries = _seconds(self._family[0]), _memory(self._family[0])
 
     @cached_property
     def _forker(self) -> psutil.Process:
@@ -75,17 +84,16 @@ class Watch:
         for process in self._family:
             with suppress(psutil.Error), process.oneshot():
                 if process.pid == self._child:
+                    self.child_alive = False  # macOS may refuse to describe one that has ended.
                     self.child_alive = process.status() != psutil.STATUS_ZOMBIE
-                cpu += sum(process.cpu_times()[:4])
+                cpu += _seconds(process)
                 tasks += process.num_threads()
-                resident += process.memory_info().rss
+                resident += _memory(process)
                 ready = ready or _wants_a_core(process)
         # The forker may be making a system call for it.
         ready = ready or _wants_a_core(self._forker)
         self._check_room(tasks, resident)
         used, self._cpu = max(0, cpu - self._cpu), cpu
-        if sys.platform != "linux":  # macOS calls a sleeping process running too.
-            ready = replied or used > 0
         asleep = 0 if ready else min(elapsed, 2 * INTERVAL)
         return max(used, asleep, min(elapsed, 1) * _LEAST_SHARE)
 
@@ -100,12 +108,24 @@ class Watch:
         if tasks >= MAX_TASKS:
             raise Crowded(f"started {MAX_TASKS} processes or threads and was stopped")
         # Forked processes share most of their pages, which must count once.
-        allowed = (self._memory_mb << 20) + self._forker.memory_info().rss
+        allowed = (self._memory_mb << 20) + (self._libraries or _memory(self._forker))
         if resident > allowed and sum(map(_share_of_memory, self._family)) > allowed:
             raise Crowded(out_of_memory(self._memory_mb))
 
 
+def _seconds(process: psutil.Process) -> float:
+    return sum(process.cpu_times()[:4])
+
+
+def _memory(process: psutil.Process) -> int:
+    if sys.platform == "darwin":
+        return libproc.footprint(process.pid)
+    return process.memory_info().rss
+
+
 def _wants_a_core(process: psutil.Process) -> bool:
+    if sys.platform == "darwin":
+        return libproc.running_threads(process.pid) > 0
     threads = [process]
     if sys.platform == "linux" and process.num_threads() > 1:
         threads = [psutil.Process(thread.id) for thread in process.threads()]
@@ -116,7 +136,7 @@ def _wants_a_core(process: psutil.Process) -> bool:
 def _share_of_memory(process: psutil.Process) -> int:
     with suppress(psutil.Error):
         if sys.platform != "linux":
-            return process.memory_info().rss
+            return _memory(process)
         from ottermark.worker.confinement.users import acting_as
 
         owner = process.uids().real if os.geteuid() == 0 else 0

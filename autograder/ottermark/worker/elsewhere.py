@@ -27,6 +27,8 @@ _PERSONAL = re.compile(r"(/(content|gdrive|kaggle|Users|home|media|mnt|Volumes)|
 _DRIVE = re.compile(r"[A-Za-z]:/")
 _WORD = re.compile(r""""([^"]*)"|'([^']*)'|(?P<bare>(?:\\ |[^\s;|&<>()"'=])+)""")
 _TEMPORARY = ("/tmp/", "/var/tmp/", "/dev/", "/proc/", "/sys/")
+# macOS cannot give a worker a /tmp of its own, so its temporary folder stands in for that.
+_SHARED = re.compile(r"(/private)?(/var)?/tmp(/|$)|/dev/shm(/|$)")
 _MOST_NOTES = 20
 _searching = threading.local()
 
@@ -55,6 +57,7 @@ class Elsewhere:
         self.read_instead: dict[str, str] = {}
         self._names = names
         self._work, self._home = os.getcwd(), os.environ["HOME"]
+        self._temporary = os.environ["TMPDIR"]
         self._python = tuple(f"{each}/" for each in (sys.prefix, sys.base_prefix))
         # Folders of the student's machine that are known to be the working folder.
         self._aliases = [_COLAB]
@@ -80,6 +83,10 @@ class Elsewhere:
             return None
         if _is_below(path, self._home) or _PERSONAL.match(path):
             return self._personal(text, path, use)
+        if sys.platform == "darwin" and (shared := _SHARED.match(path)):
+            own = f"{self._temporary}/{path[shared.end() :]}"
+            if use != "read" or os.path.lexists(own):
+                return own
         if use == "read" or (use in ("look", "either") and not path.startswith(_TEMPORARY)):
             return self._by_name(text, path)
         return None

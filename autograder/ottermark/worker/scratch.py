@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -14,6 +15,11 @@ MAX_ENTRIES = 50_000
 # for the ones that all users share.
 HOME, WORK, TEMPORARY = "home", "work", ".tmp"
 STAND_INS = {"/tmp": "tmp", "/var/tmp": "tmp", "/dev/shm": "shm"}
+# Student code can make folders without permissions, or nest them past Python's reach. On macOS it
+# can also lock a file, or give it an access list.
+_UNLOCK = [["chmod", "-R", "--", "u+rwX"]]
+if sys.platform == "darwin":
+    _UNLOCK += [["chflags", "-R", "--", "nouchg,nouappnd"], ["chmod", "-RN", "--"], *_UNLOCK]
 
 
 def make(parent: Path, own: Mapping[str, bytes], staff: Mapping[str, Path]) -> Path:
@@ -32,9 +38,12 @@ def make(parent: Path, own: Mapping[str, bytes], staff: Mapping[str, Path]) -> P
     return folder
 
 
-def hand_over(folder: Path, user: int) -> None:
-    for path in (folder, *folder.rglob("*")):
-        os.chown(path, user, user)
+def hand_over(folder: str, user: int) -> None:
+    """Call it before any student code has run there, while the folder holds no link."""
+    os.chown(folder, user, user)
+    with os.scandir(folder) as listing:
+        for entry in listing:
+            hand_over(entry.path, user) if entry.is_dir() else os.chown(entry.path, user, user)
 
 
 def overfull(folder: Path) -> bool:
@@ -56,10 +65,8 @@ def remove(path: Path) -> None:
     try:
         shutil.rmtree(path)
     except (OSError, RecursionError):
-        # Student code can make folders without permissions, or nest them past Python's reach.
-        for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
-            if not path.is_symlink() or command[0] == "rm":
-                subprocess.run([*command, "--", path], stderr=subprocess.DEVNULL, check=False)
+        for command in (*([] if path.is_symlink() else _UNLOCK), ["rm", "-rf", "--"]):
+            subprocess.run([*command, path], stderr=subprocess.DEVNULL, check=False)
 
 
 def sweep(folders: Iterable[str], user: int) -> None:

@@ -38,11 +38,10 @@ def install() -> None:
     sys.argv = ["ipykernel_launcher.py"]
     sys.setrecursionlimit(_RECURSION_LIMIT)
     _skip_installs()
-    if sys.platform == "linux":
-        # Python 3.14 no longer forks by default. Students' kernels mostly do, and only a forked
-        # process can call a function that the notebook defines.
-        default = vars(multiprocessing.context)["_default_context"]
-        default._default_context = multiprocessing.get_context("fork")
+    # macOS and Python 3.14 do not fork by default. Students' kernels mostly do, and only a forked
+    # process can call a function that the notebook defines.
+    default = vars(multiprocessing.context)["_default_context"]
+    default._default_context = multiprocessing.get_context("fork")
     if matplotlib := sys.modules.get("matplotlib"):
         vars(matplotlib)["use"] = _do_nothing
 

@@ -15,6 +15,7 @@ from ottermark.judge.session import Bench, Session
 from ottermark.records.job import Order, Report
 from ottermark.records.result import QuestionResult, Result
 from ottermark.records.submission import Cell
+from ottermark.worker.starting import AFRESH
 
 _MOST_RESTARTS = 10
 
@@ -65,7 +66,7 @@ class _Probing:
     def run(self) -> Report:
         limits = self._order.limits
         files = self._order.job.submission.files, self._assignment.files
-        for _ in range(_MOST_RESTARTS):
+        for _ in range(_MOST_RESTARTS + AFRESH * len(self._waiting)):
             self._budget = Budget(limits)
             with _Session(self._bench, self._budget, limits.memory_mb, *files) as self._session:
                 try:
@@ -106,6 +107,8 @@ class _Probing:
                     _Read, "read", names=variant.names, arguments=self._probe.arguments
                 )
             seen.update(readings=read.readings, drew_random_numbers=read.drew_random_numbers)
+            if AFRESH:
+                raise Stopped("error", "was used up")
             self._session.request(replies.Done, "discard")
         except _CopyLost:
             pass

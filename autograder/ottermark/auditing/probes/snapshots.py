@@ -16,6 +16,11 @@ _OUT_OF_MEMORY = b'{"kind": "outofmemory"}'
 _PATIENCE = 30
 
 
+def end_after(seconds: float) -> None:
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_REAL, _PATIENCE * seconds)
+
+
 def relay(judge: Channel, seconds: float, serve: Callable[[Channel], None]) -> dict[str, Any]:
     """Fork a copy that answers the judge through us, until it is discarded or dies.
 
@@ -27,8 +32,7 @@ def relay(judge: Channel, seconds: float, serve: Callable[[Channel], None]) -> d
         try:
             ours.close()
             random.setstate(state)  # Python reseeds it in every new process.
-            signal.setitimer(signal.ITIMER_PROF, seconds)
-            signal.setitimer(signal.ITIMER_REAL, _PATIENCE * seconds)
+            end_after(seconds)
             serve(Channel(theirs))
         finally:
             os._exit(1)

@@ -7,10 +7,16 @@ from ottermark.auditing.probes import arguments, readings, snapshots
 from ottermark.channel import Channel
 from ottermark.worker.child import Child
 from ottermark.worker.confinement.base import limit_memory
+from ottermark.worker.starting import AFRESH
 
 
 class ProbedChild(Child):
     def _snapshot(self, seconds: float, memory_mb: int) -> dict[str, Any]:
+        if AFRESH:  # No copy is safe, so this worker is used up, and the judge starts another.
+            snapshots.end_after(seconds)
+            self._random_state = readings.random_state(self._namespace)
+            return {"kind": "done"}
+
         def serve_as_copy(channel: Channel) -> None:
             limit_memory(memory_mb)  # A copy that takes too much must not cost the original.
             self._channel, self._pid = channel, os.getpid()

@@ -12,13 +12,15 @@ from pathlib import Path
 import psutil
 
 from ottermark.worker import scratch
-from ottermark.worker.confinement import rights
+from ottermark.worker.confinement import libc, rights
 
 MAX_FILE_BYTES = 1 << 30
 MAX_TASKS = 256
 # The judge holds a submission to the memory that it uses. Threads and libraries reserve far more
 # than they use, so the kernel's own limit is only a backstop, and lies this much higher.
 _RESERVED_MB = 8192
+# Linux allows this many by default, and macOS only 256.
+_OPEN_FILES = 1024
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Confinement:
     @property
     def lack(self) -> str:
         """Why this is too weak for students' code. It is empty where it is enough."""
-        return "that takes Linux"
+        return "that takes Linux or macOS"
 
     def __str__(self) -> str:
         return "Student code is not confined; only its time and memory are limited."
@@ -47,20 +49,22 @@ class Confinement:
         if sys.platform == "linux":
             rights.adopt_orphans()  # Orphans of student code become ours to end.
         self._tasks = self._task_limit()
+        # Workers inherit these.
+        _limit(resource.RLIMIT_CORE, 0)
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _OPEN_FILES:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (_at_most(hard, _OPEN_FILES), hard))
 
-    def hand_over(self, folder: Path) -> None:
-        """Get ready to fork a worker that will own ``folder``."""
+    def hand_over(self, folder: str) -> None:
+        """Get ready to start a worker that will own ``folder``."""
 
-    def enter(self, folder: Path, memory_mb: int) -> None:
+    def enter(self, folder: str, memory_mb: int) -> None:
         """Confine the calling worker for good, and move it to its working folder."""
         os.setsid()
         limit_memory(memory_mb + _RESERVED_MB)
         _limit(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
         _limit(resource.RLIMIT_NPROC, self._tasks)
-        _limit(resource.RLIMIT_CORE, 0)
-        with suppress(OSError), open("/proc/self/oom_score_adj", "wb", 0) as score:
-            score.write(b"1000")  # If the machine runs out of memory, this process goes first.
-        move_in(folder / scratch.HOME)
+        self._move_in(folder)
 
     def known_as(self, pid: int) -> int:
         """The id by which the judge knows the forker or its worker."""
@@ -69,50 +73,71 @@ class Confinement:
     def attend(self, judge: socket.socket) -> None:
         """Do for the worker what it may not do itself, until the judge speaks."""
 
-    def clear(self, pid: int, folder: Path) -> int:
-        """End the worker and all that it started, remove its files, and return its exit code."""
-        self._kill(pid)
+    def clear(self, pid: int, folder: str) -> int:
+        """End the worker and all that it started, and return its exit code."""
+        if sys.platform != "linux":
+            self._kill_detached(folder)
+        for kill in (os.kill, os.killpg):
+            with suppress(ProcessLookupError, PermissionError):
+                kill(pid, signal.SIGKILL)
         code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         with suppress(ChildProcessError):
             while True:
                 if os.waitpid(-1, os.WNOHANG)[0] == 0:
                     self._kill_strays()
                     os.waitpid(-1, 0)
-        scratch.remove(folder)
         return code
 
-    def _kill(self, pid: int) -> None:
-        for kill in (os.kill, os.killpg):
-            with suppress(ProcessLookupError, PermissionError):
-                kill(pid, signal.SIGKILL)
+    def _move_in(self, folder: str) -> None:
+        home = f"{folder}/{scratch.HOME}"
+        os.chdir(f"{home}/{scratch.WORK}")
+        call_home(home, f"{home}/{scratch.TEMPORARY}")
 
     def _kill_strays(self) -> None:
-        for stray in psutil.Process().children(recursive=True):
+        _kill(psutil.Process().children(recursive=True))
+
+    def _kill_detached(self, folder: str) -> None:
+        """macOS gives orphans to launchd, so they are known only by working in the folder.
+
+        One with a terminal is a person's shell.
+        """
+        found = psutil.Process().children(recursive=True)
+        for pid in psutil.pids():
             with suppress(psutil.Error):
-                stray.kill()
+                process = psutil.Process(pid)
+                if f"{process.cwd()}/".startswith(f"{folder}/") and process.terminal() is None:
+                    found += [process, *process.children(recursive=True)]
+        _kill(found)
 
     def _task_limit(self) -> int:
-        """The kernel counts all of a user's threads, and not only the worker's."""
-        threads = [each.info["num_threads"] for each in psutil.process_iter(["num_threads"])]
-        return sum(filter(None, threads)) + 16 * MAX_TASKS
+        """Linux counts all of a user's threads, and macOS all of a user's processes."""
+        if sys.platform == "linux":
+            threads = [each.info["num_threads"] for each in psutil.process_iter(["num_threads"])]
+            return sum(filter(None, threads)) + 16 * MAX_TASKS
+        return len(psutil.pids()) + 4 * MAX_TASKS
 
 
-def move_in(home: Path, temporary: Path | None = None) -> None:
-    os.chdir(home / scratch.WORK)
-    os.environ.update(dict.fromkeys(("HOME", "MPLCONFIGDIR", "IPYTHONDIR"), str(home)))
-    os.environ["TMPDIR"] = str(temporary or home / scratch.TEMPORARY)
+def _kill(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def call_home(home: str, temporary: str) -> None:
+    os.environ.update(HOME=home, MPLCONFIGDIR=home, IPYTHONDIR=home, TMPDIR=temporary)
 
 
 def limit_memory(megabytes: int) -> None:
-    """Let this process allocate so much more than it already has."""
+    """Let this process allocate so much more than it already has. macOS has no such limit."""
     if sys.platform == "linux":
-        with open("/proc/self/statm", "rb", 0) as statm:
-            held = int(statm.read().split()[5]) * resource.getpagesize()
+        held = int(libc.read("/proc/self/statm").split()[5]) * resource.getpagesize()
         _limit(resource.RLIMIT_DATA, held + (megabytes << 20))
 
 
 def _limit(kind: int, value: int) -> None:
-    _, hard = resource.getrlimit(kind)
-    if hard != resource.RLIM_INFINITY:
-        value = min(value, hard)
+    value = _at_most(resource.getrlimit(kind)[1], value)
     resource.setrlimit(kind, (value, value))
+
+
+def _at_most(hard: int, value: int) -> int:
+    return value if hard == resource.RLIM_INFINITY else min(value, hard)

@@ -10,8 +10,8 @@ from itertools import product
 from pathlib import Path
 
 from ottermark.worker import scratch
-from ottermark.worker.confinement import file_rules, namespaces, paths, syscalls, users
-from ottermark.worker.confinement.base import MAX_TASKS, Confinement, Site, move_in
+from ottermark.worker.confinement import file_rules, libc, namespaces, paths, syscalls, users
+from ottermark.worker.confinement.base import MAX_TASKS, Confinement, Site
 from ottermark.worker.confinement.broker import calls, files, processes, sockets
 
 
@@ -129,23 +129,23 @@ class Linux(Confinement):
             self._user, self._claim = users.claim()
             os.setgroups([])
         super().prepare()
+        libc.look_up("capset", "mount", "prctl", "syscall", "unshare")
         if self._namespaces:
             self._namespaces.make()
 
-    def hand_over(self, folder: Path) -> None:
+    def hand_over(self, folder: str) -> None:
         if self._user is not None:
             scratch.hand_over(folder, self._user)
         if self._handlers:
             self._files.folder = folder
             self._from_worker, self._to_forker = socket.socketpair()
 
-    def enter(self, folder: Path, memory_mb: int) -> None:
+    def enter(self, folder: str, memory_mb: int) -> None:
         if self._claim:
             self._claim.close()
+        with suppress(OSError):  # If the machine runs out of memory, this process goes first.
+            libc.write("/proc/self/oom_score_adj", b"1000")
         super().enter(folder, memory_mb)
-        if self._namespaces:
-            self._namespaces.enter(folder)
-            move_in(namespaces.HOME, Path("/tmp"))
         if self._means.landlock and self._namespaces:
             self._file_rules.restrict_to([*namespaces.OWN_FOLDERS, "/dev/pts"])
         elif self._means.landlock:
@@ -180,7 +180,7 @@ class Linux(Confinement):
             finally:
                 os.close(listener)
 
-    def clear(self, pid: int, folder: Path) -> int:
+    def clear(self, pid: int, folder: str) -> int:
         code = super().clear(pid, folder)
         self._files.clear()
         if self._user is not None and self._shares_folders:
@@ -191,6 +191,9 @@ class Linux(Confinement):
     def _shares_folders(self) -> bool:
         """Whether a worker can write where every user can."""
         return self._spare and not self._means.landlock and not self._namespaces
+
+    def _move_in(self, folder: str) -> None:
+        self._namespaces.enter(folder) if self._namespaces else super()._move_in(folder)
 
     def _kill_strays(self) -> None:
         namespaces.kill_the_others() if self._namespaces else super()._kill_strays()

@@ -15,9 +15,10 @@ from pathlib import Path
 
 from ottermark.worker import scratch
 from ottermark.worker.confinement import libc, paths
+from ottermark.worker.confinement.base import call_home
 
-HOME = Path("/student")
-OWN_FOLDERS = {str(HOME): scratch.HOME, **scratch.STAND_INS}
+HOME = "/student"
+OWN_FOLDERS = {HOME: scratch.HOME, **scratch.STAND_INS}
 
 _NEW_MOUNTS, _NEW_USERS, _NEW_PIDS, _NEW_NETWORK = 0x20000, 0x10000000, 0x20000000, 0x40000000
 _NO_SUID, _NO_DEVICES, _NO_PROGRAMS = 0x2, 0x4, 0x8
@@ -39,6 +40,7 @@ class Namespaces:
 
     def __init__(self, root: Path, readable: list[Path], network: bool) -> None:
         self._root, self._network = root, network
+        self._own = [(own, bytes(self._inside(name))) for name, own in OWN_FOLDERS.items()]
         self._common: list[Path] = []
         # These, such as a Python below /tmp, go into the tree after the worker's own folders.
         self._among_own: list[Path] = []
@@ -75,13 +77,15 @@ class Namespaces:
         _mount("proc", self._inside("/proc"), "proc", _NO_SUID | _NO_DEVICES | _NO_PROGRAMS)
         _freeze(self._root)
         _mount("devpts", self._inside("/dev/pts"), "devpts", options="ptmxmode=666")
+        call_home(HOME, "/tmp")
 
-    def enter(self, folder: Path) -> None:
+    def enter(self, folder: str) -> None:
         libc.call("unshare", _NEW_MOUNTS)
-        for name, own in OWN_FOLDERS.items():
-            _mount(folder / own, self._inside(name), flags=_BIND)
+        for own, place in self._own:
+            libc.call("mount", os.fsencode(f"{folder}/{own}"), place, None, _BIND, None)
         self._show(self._among_own)
         os.chroot(self._root)
+        os.chdir(f"{HOME}/{scratch.WORK}")
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def _show(self, shown: Iterable[Path]) -> None:
@@ -104,8 +108,7 @@ def known_outside_as(pid: int) -> int:
     """The forker still has the real machine's /proc, which goes by that machine's ids."""
     handle = os.pidfd_open(pid)
     try:
-        with open(f"/proc/self/fdinfo/{handle}", "rb", 0) as facts:
-            return int(facts.read().partition(b"Pid:")[2].split()[0])
+        return int(libc.read(f"/proc/self/fdinfo/{handle}").partition(b"Pid:")[2].split()[0])
     finally:
         os.close(handle)
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ottermark.disk import real_path
 from ottermark.errors import OttermarkError
 
 _SYSTEM = """
@@ -17,6 +18,14 @@ _SYSTEM = """
     /proc/cpuinfo /proc/loadavg /proc/meminfo /proc/stat /sys/devices/system/cpu /sys/fs/cgroup
     /dev/random /dev/urandom /dev/zero
 """
+# /System as a whole will not do, since /System/Volumes/Data is a second name for users' files.
+if sys.platform == "darwin":
+    _SYSTEM += """
+        /System/Library /System/Cryptexes/OS /System/Volumes/Preboot/Cryptexes/OS /Library/Apple
+        /Library/Fonts /var/db/dyld /var/db/timezone /var/select /etc/apache2/mime.types
+        /etc/ssl/cert.pem /opt/homebrew/Cellar /opt/homebrew/etc/ca-certificates /opt/homebrew/lib
+        /opt/local/lib
+    """
 # People keep their own work here, in containers above all.
 _NOT_SYSTEM = (Path("/usr/src"), Path("/usr/local/src"))
 # Where every user may write. Without Landlock, what a spare user leaves here is swept away.
@@ -25,18 +34,20 @@ SHARED_FOLDERS = ("/tmp", "/var/tmp", "/var/crash", "/dev/shm", "/dev/mqueue", "
 
 def environment() -> list[Path]:
     """The Python environment: the interpreter, its libraries and the framework."""
-    return sorted({root.resolve() for root in _environment_as_named() if root.exists()})
+    return sorted({real_path(root) for root in _environment_as_named() if root.exists()})
 
 
 def _environment_as_named() -> list[Path]:
     parts = ("bin", "etc/jupyter", "include", "lib", "lib64", "share", "ssl", "pyvenv.cfg")
     roots = [Path(prefix, part) for prefix in {sys.prefix, sys.base_prefix} for part in parts]
+    if framework := getattr(sys, "_framework", ""):  # On macOS, these are the interpreter itself.
+        roots += [Path(sys.base_prefix, part) for part in (framework, "Frameworks", "Resources")]
     return [*roots, *map(Path, sys.path), Path(sys.executable), Path(__file__).parents[2]]
 
 
 def readable(private: Iterable[Path]) -> list[Path]:
     """The environment and the system's programs, less any private path that lies inside them."""
-    system = [Path(path).resolve() for path in _SYSTEM.split() if os.path.exists(path)]
+    system = [real_path(Path(path)) for path in _SYSTEM.split() if os.path.exists(path)]
     in_use = [folder for folder in _NOT_SYSTEM if any(folder.glob("*"))]
     roots = {*_without(system, in_use), *environment()}
     allowed = list(_without(roots, list(private)))

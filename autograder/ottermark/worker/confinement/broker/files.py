@@ -49,7 +49,7 @@ class Files:
     """``real`` are the paths that stay what they are, such as that of a Python below /tmp."""
 
     def __init__(self, real: Iterable[Path], *, under_landlock: bool) -> None:
-        self.folder = Path()
+        self.folder = ""
         self._empty_folders: list[Path] = []
         self._under_landlock = under_landlock
         self._stand_ins = {f"{name}/": own for name, own in scratch.STAND_INS.items()}
@@ -175,7 +175,7 @@ class Files:
 
 @contextmanager
 def own_file(
-    folder: Path, call: Call, start: int | None, path: str, *, follow: bool = True
+    folder: str, call: Call, start: int | None, path: str, *, follow: bool = True
 ) -> Iterator[str]:
     """A name for a file in ``folder`` that the worker cannot point elsewhere. Refuses any other."""
     path = re.sub("^/proc/self/", f"/proc/{call.thread}/", path)

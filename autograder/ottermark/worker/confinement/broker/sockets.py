@@ -27,7 +27,7 @@ def create(call: Call) -> int | None:
         return call.give(made.fileno(), call.integer(1))
 
 
-def connect(folder: Path, call: Call) -> int:
+def connect(folder: str, call: Call) -> int:
     """The worker's socket is replaced by one that is connected to the address that we checked."""
     address = call.read(1, min(call.integer(2), _LONGEST_ADDRESS)).ljust(8, b"\0")
     (family,) = struct.unpack_from("H", address)
