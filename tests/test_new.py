@@ -80,6 +80,6 @@ def test_a_failure_leaves_nothing_in_the_way(tmp_path, monkeypatch):
     def fail(*_):
         raise OttermarkError("The disk is full.")
 
-    monkeypatch.setattr(starter, "build", fail)
+    monkeypatch.setattr(starter, "write_gradebook", fail)
     assert new(tmp_path).exit_code == 1
     assert not list(tmp_path.iterdir())

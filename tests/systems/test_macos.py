@@ -18,7 +18,7 @@ import pytest
 import ottermark
 from engine.test_accidents import ACCIDENTS
 from engine.test_guards import SEARCH_MEMORY
-from masters import PREAMBLE, write_course, question, run_command
+from masters import PREAMBLE, question, run_command, write_course
 from ottermark.worker import proof
 from ottermark.worker.confinement import file_rules, macos
 from ottermark.worker.confinement.base import Site

@@ -22,7 +22,7 @@ from ottermark.building.run import pool_for
 from ottermark.bundle import FILES, write_manifest
 from ottermark.course import Paths, find_masters
 from ottermark.engine.pool import Pool
-from ottermark.errors import OttermarkError
+from ottermark.errors import OttermarkError, refuse_on_windows
 from ottermark.records.job import Job, Limits, Order
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ def audit(
     masters: Paths = (), *, on_audited: Callable[[AssignmentAudit], None] = lambda audited: None
 ) -> AuditReport:
     """Audit each master; by default, every one under ``assignments/``. Nothing is written."""
+    refuse_on_windows("An audit")
     started = time.monotonic()
     notebooks = {path: read_notebook(path) for path in find_masters(masters)}
     audits = []

@@ -17,6 +17,7 @@ from ottermark.building.draft import Draft, copy_files, with_forms
 from ottermark.building.worked_solution import worked_solution
 from ottermark.bundle import FILES, SOLUTION, write_manifest
 from ottermark.records.job import Report, Solved
+from ottermark.records.manifest import Manifest
 
 _PACKAGE = Path(__file__).parents[1]
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -31,24 +32,31 @@ _TIME_STEP = 5
 
 
 def write_products(draft: Draft, solved: Report, folder: Path) -> None:
-    doctests = draft.config.assignment.tests.ok_format
     manifest = with_forms(draft.manifest, solved)
-    public = otter_tests.for_handout(manifest, doctests=doctests)
-    views = {"student": deepcopy(draft.views.handout), "solution": worked_solution(draft, solved)}
-    config, carried = draft.config, first_cell.carried_data(draft.config)
-    beside = {name: path for name, path in config.handed_out.items() if name not in carried}
-    for name, notebook in views.items():
-        (folder / name).mkdir(parents=True)
-        copy_files(beside if config.has_first_cell else beside | _runtime(draft), folder / name)
-        otter = draft.views.otter.write_tests(public, folder / name / "tests", for_bundle=False)
-        notebook.metadata["otter"] = otter
-        if config.has_first_cell:
-            first_cell.fill(notebook, config, _runtime(draft))
-        text = nbformat.v4.writes(nbformat.from_dict(notebook))
-        (folder / name / f"{draft.manifest.name}.ipynb").write_text(text + "\n", encoding="utf-8")
+    write_notebook(draft, manifest, deepcopy(draft.views.handout), folder / "student")
+    write_notebook(draft, manifest, worked_solution(draft, solved), folder / "solution")
+    doctests = draft.config.assignment.tests.ok_format
     every = otter_tests.for_bundle(manifest, solved.credits, doctests=doctests)
     draft.views.otter.write_tests(every, draft.root / "tests", for_bundle=True)
     _write_bundle(draft, solved, folder / "autograder.zip")
+
+
+def write_notebook(
+    draft: Draft, manifest: Manifest, notebook: nbformat.NotebookNode, folder: Path
+) -> Path:
+    """Write the handout or the solution in a new folder, with its public checks and its files."""
+    config, carried = draft.config, first_cell.carried_data(draft.config)
+    public = otter_tests.for_handout(manifest, doctests=config.assignment.tests.ok_format)
+    beside = {name: path for name, path in config.handed_out.items() if name not in carried}
+    folder.mkdir(parents=True)
+    copy_files(beside if config.has_first_cell else beside | _runtime(draft), folder)
+    otter = draft.views.otter.write_tests(public, folder / "tests", for_bundle=False)
+    notebook.metadata["otter"] = otter
+    if config.has_first_cell:
+        first_cell.fill(notebook, config, _runtime(draft))
+    path = folder / f"{manifest.name}.ipynb"
+    path.write_text(nbformat.v4.writes(nbformat.from_dict(notebook)) + "\n", encoding="utf-8")
+    return path
 
 
 def _runtime(draft: Draft) -> dict[str, Path]:

@@ -18,7 +18,7 @@ from ottermark.course import Paths, find_masters
 from ottermark.disk import require_writable
 from ottermark.engine.plan import Roles
 from ottermark.engine.pool import Pool
-from ottermark.errors import OttermarkError, sentence
+from ottermark.errors import OttermarkError, refuse_on_windows, sentence
 from ottermark.libraries.imports import to_preload
 from ottermark.records.job import Job, Limits, Order, Report
 from ottermark.records.settings import find_course, read_settings
@@ -56,6 +56,7 @@ def build(
     A master that fails leaves its last good build in place and does not hold up the others. When
     all have been tried, one ``OttermarkError`` names every problem.
     """
+    refuse_on_windows("Building")
     paths = find_masters(masters)
     require_writable(Path(output))
     run = _Run(Path(output))

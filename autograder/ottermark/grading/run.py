@@ -12,7 +12,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ottermark.bundle import open_bundle
-from ottermark.errors import OttermarkError
+from ottermark.errors import OttermarkError, refuse_on_windows
 from ottermark.gradebook import Receipt, Recorder, digest
 from ottermark.grading.arguments import check_paths
 from ottermark.grading.batch import Batch, Runner, encodable
@@ -59,6 +59,7 @@ def grade(
     Raises:
         OttermarkError: If the run cannot start or go on. No one submission causes this.
     """
+    refuse_on_windows("Grading")
     started = time.monotonic()
     bundle, submissions, output = Path(bundle), Path(submissions), Path(output)
     check_paths(bundle, submissions, output)

@@ -5,11 +5,13 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ottermark.building import build
+from ottermark.building.draft import draft
+from ottermark.building.products import write_notebook
 from ottermark.errors import OttermarkError
 from ottermark.starter.sample_class import write_gradebook, write_submissions
 
 _COURSE = Path(__file__).with_name("course")
+_MASTER = "assignments/averages/averages.ipynb"
 _NAMES = ("assignments", "solutions", "submissions", "pyproject.toml", "canvas.csv")
 _NOT_FOR_GIT = (
     "/dist/\n/graded/\n/submissions/\n/*.csv\n__pycache__/\n.ipynb_checkpoints/\n.OTTER_LOG\n"
@@ -30,13 +32,16 @@ def write_course(folder: Path) -> None:
     with tempfile.TemporaryDirectory(prefix=".ottermark-", dir=folder) as name:
         staged = Path(name)
         _copy_course(staged)
-        (built,) = build(staged / "assignments", staged / "dist")
-        write_submissions(built, staged / "submissions")
-        write_gradebook(built, staged / "canvas.csv")
+        # The master is not run, so this works on Windows too.
+        (staged / "bundle").mkdir()
+        made = draft(staged / _MASTER, staged / "bundle")
+        handout = write_notebook(made, made.manifest, made.views.handout, staged / "student")
+        write_submissions(handout, made.views.solution, staged / "submissions")
+        write_gradebook(made.manifest, staged / "canvas.csv")
         for each in _NAMES:
             (staged / each).rename(folder / each)
     if not os.path.lexists(ignored := folder / ".gitignore"):
-        ignored.write_text(_NOT_FOR_GIT)
+        ignored.write_text(_NOT_FOR_GIT, encoding="utf-8")
 
 
 def _copy_course(target: Path) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import nbformat
 
-from ottermark.building import Built
+from ottermark.records.manifest import Manifest
 
 _PLACEHOLDER = "_Type your answer here, replacing this text._"
 # Each student's written answer, and what they typed in place of the solution's code.
@@ -24,22 +24,22 @@ _ATTEMPTS: dict[str, tuple[str, dict[str, str]]] = {
 _BLANK = "student-005"
 
 
-def write_submissions(built: Built, folder: Path) -> None:
+def write_submissions(handout: Path, solution: nbformat.NotebookNode, folder: Path) -> None:
     folder.mkdir()
-    solved = {cell.id: cell.source for cell in nbformat.read(built.solution, 4).cells}
+    solved = {cell.id: cell.source for cell in solution.cells}
     for student, (written, slips) in _ATTEMPTS.items():
-        notebook = nbformat.read(built.handout, 4)
+        notebook = nbformat.read(handout, 4)
         for cell in notebook.cells:
             if cell.id.endswith("-answer"):
                 cell.source = _as_typed(solved[cell.id], slips)
             cell.source = cell.source.replace(_PLACEHOLDER, written)
         nbformat.write(notebook, folder / f"{student}.ipynb")
-    (folder / f"{_BLANK}.ipynb").write_bytes(built.handout.read_bytes())
+    (folder / f"{_BLANK}.ipynb").write_bytes(handout.read_bytes())
 
 
-def write_gradebook(built: Built, path: Path) -> None:
+def write_gradebook(manifest: Manifest, path: Path) -> None:
     """Laid out as Canvas exports its gradebook."""
-    possible = built.possible + built.written_possible
+    possible = manifest.possible + sum(question.points for question in manifest.written)
     with path.open("w", encoding="utf-8", newline="") as file:
         rows = csv.writer(file)
         rows.writerow(["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Averages (101)"])

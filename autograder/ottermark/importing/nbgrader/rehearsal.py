@@ -10,7 +10,7 @@ from pathlib import Path
 from ottermark.building.draft import copy_files
 from ottermark.bundle import FILES, write_manifest
 from ottermark.engine.pool import Pool
-from ottermark.errors import OttermarkError
+from ottermark.errors import OttermarkError, refuse_on_windows
 from ottermark.importing.nbgrader.autotests import Autotests
 from ottermark.importing.nbgrader.cells import Source
 from ottermark.libraries.imports import to_preload
@@ -66,6 +66,7 @@ def rehearse(sources: list[Source], notes: list[str]) -> list[tuple[Source, Rehe
                 notes.append(source.refusal(error))
         if not orders:
             return []
+        refuse_on_windows("Importing from nbgrader")
         preload = dict.fromkeys(
             module for source in sources for module in to_preload(_code(source), source.path.parent)
         )
