@@ -68,6 +68,8 @@ lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin --follow-imports silent \
+		--exclude 'confinement/(?!base|macos|paths)' autograder/ottermark
 	$(BIN)/lint-imports
 
 lock:

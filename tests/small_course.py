@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 from contextlib import suppress
 
 import psutil
@@ -71,7 +70,7 @@ def processes_in(folder):
     """The processes that work in a folder or below it, even if it has been removed."""
     found = []
     for process in psutil.process_iter():
-        with suppress(OSError):
-            if os.readlink(f"/proc/{process.pid}/cwd").startswith(str(folder)):
+        with suppress(psutil.Error):
+            if process.cwd().startswith(str(folder)):
                 found.append(process)
     return found

@@ -1,5 +1,6 @@
 """Every command's help, and what each ordinary mistake is told."""
 
+import os
 import re
 import shlex
 import shutil
@@ -7,7 +8,6 @@ import subprocess
 import sys
 from contextlib import chdir
 
-import pyprctl
 import pytest
 from click.testing import CliRunner
 
@@ -77,6 +77,10 @@ def course(tmp_path_factory):
 @pytest.fixture
 def ordinary_rights():
     """Root can write in any folder, unless it gives that up."""
+    if os.geteuid() != 0:
+        yield
+        return
+    pyprctl = pytest.importorskip("pyprctl")
     had = pyprctl.cap_effective.dac_override
     pyprctl.cap_effective.dac_override = False
     yield

@@ -1,6 +1,7 @@
 """One batch holds every accident and bad file, among fifty good submissions."""
 
 import os
+import sys
 import zipfile
 from types import SimpleNamespace
 
@@ -9,6 +10,8 @@ import pytest
 from masters import edited, run_command, write_notebook
 from small_course import FIRST, SECOND, THIRD, build_small, entries, processes_in, rows, submit
 
+# macOS grants any allocation, so there the array is stopped as it is filled.
+TOO_LARGE = "MemoryError" if sys.platform == "linux" else "ran out of memory"
 SEGFAULT = "import ctypes\nctypes.string_at(0)"
 GROWS = "hoard = []\nwhile True:\n    hoard.append(bytes(1000) + b'x')"
 IGNORES_SIGNALS = """
@@ -137,7 +140,7 @@ ACCIDENTS = {
         "q2",
     ),
     "growing_list": (with_first(GROWS), 6, "error", "ran out of memory"),
-    "huge_array": (with_first("import numpy\nnumpy.ones(10**11)"), 6, "error", "MemoryError"),
+    "huge_array": (with_first("import numpy\nnumpy.ones(10**11)"), 6, "error", TOO_LARGE),
     "recursion": (with_first("def f():\n    f()\nf()"), 6, "error", "RecursionError"),
     "closes_files": (with_first("import os\nos.closerange(3, 200)"), 6, "error", "line 2"),
     "many_threads": (

@@ -21,7 +21,9 @@ NAMES = st.sampled_from(["a.ipynb", "a.py", "a.zip", "a", "a.txt"])
 def capped():
     """The caps are far above honest use: they catch a bomb or a quadratic loop, not slowness."""
     before = resource.getrlimit(resource.RLIMIT_AS)
-    resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**29, before[1]))
+    if psutil.LINUX:  # macOS has no limit on memory.
+        cap = psutil.Process().memory_info().vms + 2**29
+        resource.setrlimit(resource.RLIMIT_AS, (cap, before[1]))
     handler = signal.signal(signal.SIGPROF, lambda *_: pytest.fail("The time cap was reached."))
     signal.setitimer(signal.ITIMER_PROF, 30)
     yield

@@ -110,6 +110,7 @@ def test_a_mixed_class_gets_the_same_grades_and_feedback_either_way(mac, small, 
     class_["secrets"] = {"first": SEARCH_MEMORY}
     class_["bundle"] = {"first": f"open('{small}', 'rb')\n{FIRST}"}
     class_["own_tmp"] = {"third": OWN_TMP}
+    class_["fork_fails"] = {"third": "import multiprocessing\nthird = 1 / 0"}
     for name, changes in class_.items():
         submit(tmp_path / "sent" / f"{name}.ipynb", **changes)
     grade = ["grade", small, tmp_path / "sent", "--cell-timeout", 1, "-o"]
@@ -130,11 +131,13 @@ def test_a_mixed_class_gets_the_same_grades_and_feedback_either_way(mac, small, 
         "secrets": 6,
         "bundle": 6,
         "own_tmp": 7,
+        "fork_fails": 3,
     }
     assert rows(tmp_path / "fresh")["secrets"]["status"] == "ok", "the search itself must have run"
     for name in FINDINGS:
         assert entries(tmp_path / "fresh", name) == entries(tmp_path / "forked", name)
     assert "(True, 3000)" in str(entries(tmp_path / "fresh", "libraries"))
+    assert "forks processes" in rows(tmp_path / "fresh")["fork_fails"]["notes"]
     assert not Path(f"/tmp/made-{os.getpid()}").exists()
 
 

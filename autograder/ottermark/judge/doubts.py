@@ -1,6 +1,7 @@
 """Finds lost points that may not be the student's doing, so that a person looks at them."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from ottermark.judge.budget import Overran
@@ -37,6 +38,8 @@ _UNCONFIRMED = (
     "A plain test passed beside the student's code, and the grader could not confirm it. An "
     "unusual class or a replaced function can cause this."
 )
+_FORKS = re.compile(r"\b(multiprocessing|ProcessPoolExecutor|os\.fork)\b")
+_FORKED_ON_A_MAC = "The code forks processes, which on macOS can crash or hang when it is right."
 _MOST = 5
 
 # Given the indices of failed cells, it returns those that fail in the student's own order too.
@@ -108,7 +111,10 @@ class Doubts:
         return costs
 
     def _from_checks(self) -> Iterator[tuple[str, list[str]]]:
+        forks = sys.platform == "darwin" and any(map(_FORKS.search, self._submission.code))
         for name, (result, _) in self._lost.items():
+            if forks and result.outcome in ("error", "timeout"):
+                yield _FORKED_ON_A_MAC, [name]
             for case in result.cases:
                 if case.outcome == "error":
                     yield of_our_making(f"{case.message}\n{case.detail}"), [name]

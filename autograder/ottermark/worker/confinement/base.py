@@ -103,7 +103,7 @@ class Confinement:
         """
         found = psutil.Process().children(recursive=True)
         for pid in psutil.pids():
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
                 if f"{process.cwd()}/".startswith(f"{folder}/") and process.terminal() is None:
                     found += [process, *process.children(recursive=True)]
