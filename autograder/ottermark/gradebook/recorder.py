@@ -68,10 +68,6 @@ class Recorder(Gradebook):
             yield cls(folder, db)
 
     @property
-    def late(self) -> LatePolicy:
-        return self._facts.late
-
-    @property
     def course(self) -> Path | None:
         """The folder whose settings gave the late rule, unless the bundle did."""
         return Path(self._facts.course) if self._facts.course else None
@@ -269,7 +265,12 @@ def _dated(receipt: Receipt, team: Sequence[Student], earlier: Receipt) -> Recei
     """A file that staff copied out of a download, perhaps to repair it, keeps its lateness."""
     if receipt.submitted_at or receipt.late or any(student.lms for student in team):
         return receipt
-    return replace(receipt, submitted_at=earlier.submitted_at, late=earlier.late)
+    return replace(
+        receipt,
+        submitted_at=earlier.submitted_at,
+        late=earlier.late,
+        extended_to=earlier.extended_to,
+    )
 
 
 def _identified(team: Sequence[Student], earlier: Sequence[Grade]) -> list[Student]:

@@ -60,8 +60,10 @@ class Steps:
         self._findings = findings
         self._submission = order.job.submission
         self._manifest = manifest
-        self._staff_files = {name: assignment.files[name] for name in manifest.files}
-        self._files = {*manifest.files, *self._submission.files}
+        withholds = manifest.withholds_files or order.job.without_hidden_files
+        placed = (manifest.public_part() if withholds else manifest).files
+        self._staff_files = {name: assignment.files[name] for name in placed}
+        self._files = {*placed, *self._submission.files}
         # What a student finds loaded must not depend on what the rest of the class uses.
         likely = () if manifest.handout else manifest.preload
         self._libraries = named_in(self._submission.code, likely) if likely else []

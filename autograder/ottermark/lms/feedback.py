@@ -2,6 +2,7 @@
 
 import zipfile
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ from ottermark.lms.handing_back import (
     open_grade_file,
     protect_inputs,
     rows_in,
+    why_held,
     writing,
 )
 from ottermark.lms.interface import Lms, Undeliverable
@@ -32,11 +34,17 @@ class Packed(Struct, kw_only=True):
 
 
 def pack_feedback(
-    graded: Path, output: Path, into: Path | None = None, column: str | None = None
+    graded: Path,
+    output: Path,
+    into: Path | None = None,
+    column: str | None = None,
+    *,
+    unsettled: bool = False,
 ) -> Packed:
     """Write the zip ``output``, for the LMS that the work came from.
 
-    Moodle needs its worksheet as ``into``, and then takes feedback on work from anywhere.
+    Moodle needs its worksheet as ``into``, and then takes feedback on work from anywhere. The
+    feedback on a grade that still needs a person is left out, unless ``unsettled`` is true.
     """
     protect_inputs(output, graded, into)
     _protect_other_zips(output)
@@ -52,7 +60,9 @@ def pack_feedback(
         archive.comment = _SIGNATURE
         for grade in grades:
             try:
-                files = _files(lms, grade, found.get(grade.student.key, []), folder_of(grade))
+                if grade.final is not None and grade.is_unsettled and not unsettled:
+                    raise Undeliverable(why_held(grade))
+                files = _files(lms, grade, found.get(grade.student.key, []), folder_of)
             except Undeliverable as reason:
                 packed.left.append(f"{label(grade)} {reason}")
                 continue
@@ -82,15 +92,15 @@ def _destination(
     return source, {}
 
 
-def _files(lms: Lms, grade: Grade, ids: list[str] | str, folder: Path | None) -> dict[str, bytes]:
+def _files(
+    lms: Lms, grade: Grade, ids: list[str] | str, folder_of: Callable[[Grade], Path]
+) -> dict[str, bytes]:
     if isinstance(ids, str):
         raise Undeliverable(ids)
     # The page of an unreadable submission tells the student what to send again.
     if grade.final is None and grade.result.status != "unreadable":
         raise Undeliverable(f"has no final grade: {'; '.join(grade.waiting)}")
-    if folder is None:
-        raise Undeliverable("has no feedback page, as it could not be made")
-    return lms.feedback(grade.student, folder, ids)
+    return lms.feedback(grade.student, folder_of(grade), ids)
 
 
 def _protect_other_zips(output: Path) -> None:
