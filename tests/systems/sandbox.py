@@ -64,7 +64,8 @@ def enter(profile, address):
         network = rules.compiled()
     scoped = None not in allowed(forms, "signal")
     version = file_rules.WITH_SCOPES - (not scoped)
-    files = file_rules.FileRules(map(Path, paths("file-read-data")), version)
+    # Linux describes processes in /proc. Landlock still hides others' environment variables.
+    files = file_rules.FileRules(map(Path, ["/proc", *paths("file-read-data")]), version)
     files._allowed += [(path, file_rules._WRITE_FILE) for path in paths("file-write-data")]
     semaphores = ["/dev/shm"] if allowed(forms, "ipc-posix-sem") else []
     files.restrict_to([*paths("file-write-create"), *semaphores])
