@@ -45,7 +45,7 @@ def _covers(name, operation):
 
 
 def enter(profile, address):
-    from ottermark.worker.confinement import file_rules, syscalls
+    from ottermark.worker.confinement import file_rules, syscalls, users
 
     array = ctypes.cast(address, ctypes.POINTER(ctypes.c_char_p))
     words = [os.fsdecode(word) for word in itertools.takewhile(bool, array)]
@@ -64,10 +64,11 @@ def enter(profile, address):
         network = rules.compiled()
     scoped = None not in allowed(forms, "signal")
     version = file_rules.WITH_SCOPES - (not scoped)
-    # Linux describes processes in /proc. Landlock still hides others' environment variables.
+    # Linux describes processes in /proc. Landlock hides others' variables, except from root.
     files = file_rules.FileRules(map(Path, ["/proc", *paths("file-read-data")]), version)
     files._allowed += [(path, file_rules._WRITE_FILE) for path in paths("file-write-data")]
     semaphores = ["/dev/shm"] if allowed(forms, "ipc-posix-sem") else []
     files.restrict_to([*paths("file-write-create"), *semaphores])
+    users.give_up_rights(None)
     if network:
         network.load()

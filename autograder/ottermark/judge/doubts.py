@@ -17,7 +17,7 @@ _OURS = {
         "The code could not reach the network."
     ),
     r"ModuleNotFoundError: No module named '(\w+)": "The code imports {}, which the grader lacks.",
-    r"PermissionError|AccessDenied|Permission denied|Operation not permitted|Read-only file system": (
+    r"Permission(Error| denied)|AccessDenied|Operation not permitted|Read-only file system": (
         "The grader's confinement refused something that the code tried."
     ),
     r"""(FileNotFoundError|No such file).*[ '"](/|~/|[A-Za-z]:[\\/])""": (
