@@ -144,9 +144,9 @@ def test_a_mixed_class_gets_the_same_grades_and_feedback_either_way(mac, small, 
 @imitated
 def test_starting_up_is_charged_to_no_limit(mac, small, tmp_path):
     """The imports here take more time and memory than the submission is allowed."""
-    dear = "sys.held = b'x' * (150 << 20)\n    while sum(os.times()[:2]) < 0.9: pass\n    gc.freeze()"
+    dear = "sys.held = b'x' * (150 << 20)\n    while sum(os.times()[:2]) < 0.9: pass"
     path = submit(tmp_path / "ann.ipynb", first=f"import time\ntime.sleep(0.3)\n{FIRST}")
-    with mac.changed("worker/warming.py", "gc.freeze()", dear):
+    with mac.changed("worker/warming.py", "gc.freeze()", f"gc.freeze(); {dear}"):
         mac.run("grade", small, path, "--cell-timeout", 0.8, "-o", tmp_path / "graded")
     assert rows(tmp_path / "graded")["ann"]["total"] == "7"
 
