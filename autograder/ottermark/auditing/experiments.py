@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msgspec import msgpack
 
+from ottermark.auditing.attempts import Attempt
 from ottermark.auditing.exercises import Exercise
-from ottermark.auditing.probes.records import Observation, Observed, Probe, Variant
-from ottermark.auditing.variants import Attempt
+from ottermark.auditing.probes.records import Observation, Observed, Probe, Substitute
 from ottermark.engine.pool import Pool
 from ottermark.errors import OttermarkError
 from ottermark.records.job import Job, Limits, Order
@@ -44,7 +44,7 @@ class Experiments:
     def observe(self, runs: Sequence[Run]) -> list[dict[Attempt, Observation]]:
         probes = [
             Probe(
-                variants=tuple(starmap(self._variant, enumerate(run.attempts))),
+                substitutes=tuple(starmap(self._substitute, enumerate(run.attempts))),
                 arguments=self._arguments,
             )
             for run in runs
@@ -59,12 +59,12 @@ class Experiments:
                     self._seconds.setdefault(attempt.exercise, seen.seconds)
         return results
 
-    def _variant(self, key: int, attempt: Attempt) -> Variant:
+    def _substitute(self, key: int, attempt: Attempt) -> Substitute:
         exercise = attempt.exercise
         seconds = self._limits.step_seconds
         if attempt.purpose not in _PATIENT:
             seconds = _LEAST_SECONDS + _TIMES_THE_SOLUTION * self._seconds[exercise]
-        return Variant(
+        return Substitute(
             key=key,
             question=exercise.question.name,
             after=exercise.stop if attempt.afterwards else exercise.start,

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from ottermark.auditing.attempts import Attempt, Purpose
 from ottermark.auditing.equivalence import Readings, differences
 from ottermark.auditing.exercises import Exercise
 from ottermark.auditing.probes.records import Observation
 from ottermark.auditing.report import Finding, QuestionAudit
-from ottermark.auditing.variants import Attempt, Purpose
 from ottermark.records.result import QuestionResult
 
 # np.isclose's own absolute tolerance, which most people do not know is there.

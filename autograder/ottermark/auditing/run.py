@@ -8,6 +8,7 @@ from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING
 
+from ottermark.auditing.attempts import Attempt, other_attempts, with_other_draws
 from ottermark.auditing.equivalence import differences
 from ottermark.auditing.exercises import Exercise, find_exercises
 from ottermark.auditing.experiments import Experiments, Run
@@ -16,7 +17,6 @@ from ottermark.auditing.leaks import find_leaks, given_numbers
 from ottermark.auditing.probes import ROLES
 from ottermark.auditing.report import AssignmentAudit, AuditReport
 from ottermark.auditing.seeds import is_seeded_by_handout, own_seeds, reseeded
-from ottermark.auditing.variants import Attempt, other_attempts, with_other_draws
 from ottermark.building.notebook_file import read_notebook
 from ottermark.building.run import pool_for
 from ottermark.bundle import FILES, write_manifest

@@ -1,4 +1,4 @@
-"""The audit's own judge and worker, which try many variants of a solution in one run of it."""
+"""The audit's own judge and worker, which try many answers in one run of the solution."""
 
 from ottermark.engine.plan import Roles
 

@@ -1,4 +1,4 @@
-"""Runs the solution for the audit, and tries each variant of a question in a copy of the worker."""
+"""Runs the solution for the audit, and tries each other answer in a copy of the worker."""
 
 import itertools
 import time
@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import msgpack
 
-from ottermark.auditing.probes.records import Observation, Observed, Probe, Reading, Variant
+from ottermark.auditing.probes.records import Observation, Observed, Probe, Reading, Substitute
 from ottermark.checks.verbs.edges import Untried, untried
 from ottermark.judge import replies, runs, scoring
 from ottermark.judge.assignment import Assignment
@@ -58,7 +58,9 @@ class _Probing:
         self._assignment, self._order, self._probe, self._bench = assignment, order, probe, bench
         self._manifest = assignment.manifest
         self._cells = order.job.submission.cells
-        self._waiting = sorted(probe.variants, key=lambda variant: variant.after, reverse=True)
+        self._waiting = sorted(
+            probe.substitutes, key=lambda substitute: substitute.after, reverse=True
+        )
         self._observations: dict[int, Observation] = {}
         self._serial = itertools.count(1)
 
@@ -70,7 +72,7 @@ class _Probing:
             with _Session(self._bench, self._budget, limits.memory_mb, *files) as self._session:
                 try:
                     arguments = self._run_solution()
-                except Stopped:  # A variant took the worker with it. The others are still wanted.
+                except Stopped:  # A substitute took the worker with it. The rest are wanted.
                     continue
             observed = Observed(observations=self._observations, arguments=arguments)
             result = Result(status="ok", total=0, possible=0)
@@ -90,20 +92,20 @@ class _Probing:
             return ""
         return self._session.request(_Recorded, "recorded").arguments
 
-    def _try(self, variant: Variant) -> None:
+    def _try(self, substitute: Substitute) -> None:
         seen: dict[str, Any] = {}
         started, memory = time.monotonic(), self._order.limits.memory_mb
         try:
             self._session.request(
-                replies.Done, "snapshot", seconds=variant.seconds, memory_mb=memory
+                replies.Done, "snapshot", seconds=substitute.seconds, memory_mb=memory
             )
-            seen["error"] = self._run_cells(variant.cells)
-            untried.set(edges := Untried() if variant.rehearsal else None)
-            seen["result"] = self._check(variant)
+            seen["error"] = self._run_cells(substitute.cells)
+            untried.set(edges := Untried() if substitute.rehearsal else None)
+            seen["result"] = self._check(substitute)
             seen["untried_edges"] = tuple(edges.lines()) if edges else ()
             with self._budget.step():
                 read = self._session.request(
-                    _Read, "read", names=variant.names, arguments=self._probe.arguments
+                    _Read, "read", names=substitute.names, arguments=self._probe.arguments
                 )
             seen.update(readings=read.readings, drew_random_numbers=read.drew_random_numbers)
             self._session.request(replies.Done, "discard")
@@ -111,7 +113,7 @@ class _Probing:
             pass
         finally:
             seconds = time.monotonic() - started
-            self._observations[variant.key] = Observation(**seen, seconds=seconds)
+            self._observations[substitute.key] = Observation(**seen, seconds=seconds)
 
     def _run_cells(self, cells: tuple[Cell, ...]) -> str:
         """The first error, if there is one."""
@@ -128,14 +130,14 @@ class _Probing:
                     errors.append(reply.error.message)
         return errors[0] if errors else ""
 
-    def _check(self, variant: Variant) -> QuestionResult:
-        question = next(q for q in self._manifest.questions if q.name == variant.question)
+    def _check(self, substitute: Substitute) -> QuestionResult:
+        question = next(q for q in self._manifest.questions if q.name == substitute.question)
         if self._manifest.otter.seed is not None:
             self._run_cells((Cell(label="", kind="code", source="pass"),))
         cases = []
         for case in question.cases:
             with self._budget.step():
                 seconds = self._order.limits.step_seconds
-                verdict = self._assignment.judge(case, self._session, seconds, variant.rehearsal)
+                verdict = self._assignment.judge(case, self._session, seconds, substitute.rehearsal)
             cases.append(scoring.score_case(case, verdict))
         return scoring.score_question(question, cases)

@@ -6,7 +6,7 @@ from ottermark.records.result import QuestionResult
 from ottermark.records.submission import Cell
 
 
-class Variant(Struct, frozen=True, kw_only=True):
+class Substitute(Struct, frozen=True, kw_only=True):
     """Another way to answer a question: ``cells`` run in a copy of the worker, made once the
     solution's first ``after`` cells have run. Then the question is checked, and ``names`` are read.
     """
@@ -23,7 +23,7 @@ class Variant(Struct, frozen=True, kw_only=True):
 class Probe(Struct, frozen=True, kw_only=True):
     """``record`` names the functions whose arguments are wanted; ``arguments`` supplies them."""
 
-    variants: tuple[Variant, ...] = ()
+    substitutes: tuple[Substitute, ...] = ()
     record: tuple[str, ...] = ()
     arguments: str = ""
 
