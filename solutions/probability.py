@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 FACES = frozenset(range(1, 7))
 
-# The invented figures of the baseball question. "HR" is a home run in the first at-bat.
+# The standard figures of the baseball question. "HR" is a home run in the first at-bat.
 P_HR_GIVEN_MLB = 0.05
 P_MLB = 0.01
 P_HR = 0.001

@@ -1,7 +1,8 @@
 """Ottermark: fair, fast and confined grading for Otter notebooks.
 
-``expect`` and ``solutions`` are for a master's checks. ``build``, ``audit`` and ``grade`` are the
-commands of the same names, and raise ``OttermarkError`` for a problem that the user can mend.
+``expect`` and ``solutions`` are for a master's checks, and ``variant`` gives each student numbers
+of their own. ``build``, ``audit`` and ``grade`` are the commands of the same names, and raise
+``OttermarkError`` for a problem that the user can mend.
 """
 
 from importlib import import_module
@@ -12,12 +13,18 @@ from ottermark.errors import OttermarkError
 if TYPE_CHECKING:
     from ottermark.auditing import audit
     from ottermark.building import build
-    from ottermark.checks import expect
+    from ottermark.checks import expect, variant
     from ottermark.grading import grade
 
-__all__ = ["OttermarkError", "audit", "build", "expect", "grade"]
+__all__ = ["OttermarkError", "audit", "build", "expect", "grade", "variant"]
 
-_HOMES = {"audit": "auditing", "build": "building", "expect": "checks", "grade": "grading"}
+_HOMES = {
+    "audit": "auditing",
+    "build": "building",
+    "expect": "checks",
+    "grade": "grading",
+    "variant": "checks",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -16,9 +16,10 @@ import nbformat
 import numpy as np
 
 from ottermark.bundle import FILES, open_bundle
-from ottermark.checks.running.compiled import CompiledCheck
 from ottermark.checks.running.names import JudgeNames
+from ottermark.checks.running.recipe import Recipe
 from ottermark.checks.running.source import bound_names, is_expect_call
+from ottermark.checks.running.varying import compile_check
 from ottermark.checks.verbs.mistakes import Partly
 from ottermark.course import importing_from
 
@@ -56,8 +57,9 @@ def follow_slips(built, others):
 class _Course:
     def __init__(self, built, manifest):
         self.judges = JudgeNames(manifest.preamble)
+        recipe = Recipe(manifest.variant_cell)
         self.checks = {
-            case.name: CompiledCheck(case.source, self.judges, case.hidden, case.forms)
+            case.name: compile_check(case.source, self.judges, case.hidden, case.forms, recipe)
             for question in manifest.questions
             for case in question.cases
         }
@@ -69,7 +71,9 @@ class _Course:
             if given.kind == "code" and "grader" not in given.source:
                 cell = cells[given.id]
                 if not {"otter_ignore", "skip-execution"} & {*cell.metadata.get("tags", ())}:
-                    self.steps.append(ast.parse(cell.source))
+                    self.steps.append(
+                        ast.parse(cell.source.replace("ottermark_checks", "ottermark"))
+                    )
             self.steps += [each for each in manifest.questions if each.place == number]
 
     def slips(self, others):
@@ -94,7 +98,11 @@ class _Course:
         known = self.names | self.judges.namespace
         seen = set()
         for case in question.cases:
-            for call in ast.walk(ast.parse(case.source)):
+            tree = ast.parse(case.source)
+            for statement in tree.body:  # A mistake may use a name that its check has set.
+                if isinstance(statement, ast.Assign) and "mistakes=" in case.source:
+                    exec(ast.unparse(statement), known)
+            for call in ast.walk(tree):
                 if not isinstance(call, ast.Call) or (answer := _answer(call)) is None:
                     continue
                 named = dict(others.get(answer, {}))

@@ -15,7 +15,17 @@ from ottermark.records.submission import Cell
 MOST_MUTANTS = 60
 _FILLERS = {"0": "0.0", "1": "1.0", "NaN": "float('nan')", "text": "'not an answer'"}
 
-Purpose = Literal["solution", "reseeded", "rehearsal", "blank", "trivial", "also right", "mutant"]
+Purpose = Literal[
+    "solution",
+    "reseeded",
+    "rehearsal",
+    "blank",
+    "trivial",
+    "also right",
+    "mutant",
+    "variant",
+    "copied",
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +53,12 @@ def other_attempts(exercise: Exercise) -> Iterator[Attempt]:
 
 def with_other_draws(exercise: Exercise, seed: int) -> Attempt:
     return Attempt(exercise, "reseeded", (_meddling("reseed", str(seed)), *exercise.cells))
+
+
+def handed_in_as(exercise: Exercise, chosen: str) -> Attempt:
+    """The answers as they stand, from a student who has another id."""
+    cell = _meddling("take_id", repr(chosen))
+    return Attempt(exercise, "copied", (cell,), afterwards=True)
 
 
 def _meddling(function: str, arguments: str) -> Cell:

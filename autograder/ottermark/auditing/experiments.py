@@ -18,7 +18,7 @@ from ottermark.records.submission import Submission
 # A mutant may loop for ever, so it gets little more time than the solution took.
 _LEAST_SECONDS = 0.75
 _TIMES_THE_SOLUTION = 4
-_PATIENT = ("solution", "reseeded", "rehearsal", "also right")
+_PATIENT = ("solution", "reseeded", "rehearsal", "also right", "variant", "copied")
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,9 @@ class Experiments:
             question=exercise.question.name,
             after=exercise.stop if attempt.afterwards else exercise.start,
             cells=attempt.cells,
-            names=() if attempt.purpose in ("rehearsal", "blank") else exercise.answers,
+            names=() if attempt.purpose in ("rehearsal", "blank", "copied") else exercise.answers,
             seconds=seconds,
-            rehearsal=attempt.purpose == "rehearsal",
+            rehearsal=attempt.purpose in ("rehearsal", "variant"),
         )
 
     def _send(self, probes: Iterable[tuple[Run, Probe]]) -> list[Observed]:

@@ -34,7 +34,8 @@ class Evidence:
         self._scatter = [run.readings for run in runs if run.readings and is_random]
         self._others = [seen.readings for _, seen in self._tried("also right") if seen.readings]
 
-    def conclude(self, leaks: list[Finding]) -> QuestionAudit:
+    def conclude(self, others: list[Finding]) -> QuestionAudit:
+        """``others`` are the findings on leaks and on variants."""
         tally: Counter[str] = Counter()
         survivors = []
         for attempt, seen in self._tried("mutant"):
@@ -53,7 +54,7 @@ class Evidence:
             *self._breaking(),
             *self._right_answers(),
             *self._flaky(),
-            *leaks,
+            *others,
         ]
         return QuestionAudit(
             name=self._exercise.question.name,
@@ -165,11 +166,11 @@ class Evidence:
 
     def _right_answers(self) -> Iterator[Finding]:
         if not passes(self._solution):
-            yield Finding("solution fails", _why(self._solution))
+            yield Finding("solution fails", why_it_fails(self._solution))
         for attempt, seen in self._tried("also right"):
             if not passes(seen):
                 yield Finding(
-                    "right answer fails", f"ALSO RIGHT {attempt.description}: {_why(seen)}"
+                    "right answer fails", f"ALSO RIGHT {attempt.description}: {why_it_fails(seen)}"
                 )
 
     def _flaky(self) -> Iterator[Finding]:
@@ -186,7 +187,7 @@ class Evidence:
             yield Finding(
                 "flaky",
                 f"The solution fails under {len(failed)} of {len(runs)} other seeds. "
-                f"Judge a simulation with expect(...).estimates.\n{_why(failed[0])}",
+                f"Judge a simulation with expect(...).estimates.\n{why_it_fails(failed[0])}",
             )
 
 
@@ -199,7 +200,7 @@ def passes(seen: Observation) -> bool:
     return seen.result is not None and all(case.outcome == "passed" for case in seen.result.cases)
 
 
-def _why(seen: Observation) -> str:
+def why_it_fails(seen: Observation) -> str:
     if seen.result is None:
         return "It crashed, or ran far longer than the solution."
     case = next(case for case in seen.result.cases if case.outcome != "passed")

@@ -19,6 +19,9 @@ Kind = Literal[
     "flaky",
     "leaked answer",
     "leaked solution",
+    "variant fails",
+    "degenerate variant",
+    "answer does not vary",
 ]
 
 
@@ -57,6 +60,9 @@ class AssignmentAudit:
     seeds: int
     seconds: float
     has_only_public_tests: bool = False
+    # How many variants were tried, and the share of the points that a classmate's answers earn.
+    variants: int = 0
+    share_copied: float = 1
 
     @property
     def share_caught(self) -> float:
@@ -108,6 +114,11 @@ class AssignmentAudit:
             f"{f', short of {LEAST_SHARE_CAUGHT:.0%}' if short else ''}), {raised} of them by "
             f"raising an error. Counted apart: {equivalent} equivalent, {stopped} stopped."
         )
+        if self.variants:
+            yield (
+                f"  Variants tried: {self.variants}. A classmate's answers, typed as they are, "
+                f"earn {self.share_copied:.0%} of the points."
+            )
         faults = sum(len(question.findings) for question in self.questions)
         yield (
             f"  {self.name} {'passes' if self.ok else 'FAILS'} its audit. "

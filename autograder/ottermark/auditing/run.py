@@ -8,6 +8,7 @@ from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING
 
+from ottermark.auditing.across_variants import try_variants
 from ottermark.auditing.attempts import Attempt, other_attempts, with_other_draws
 from ottermark.auditing.equivalence import differences
 from ottermark.auditing.exercises import Exercise, find_exercises
@@ -98,6 +99,8 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
     seen |= {attempt: tried[attempt] for attempt in attempts}
     reruns = [pair for result in (first_rerun, *results[pool.size :]) for pair in result.items()]
 
+    variants = try_variants(draft, sound, experiments)
+
     # With no hidden test, students are meant to see all that they are graded by.
     is_open = not any(case.hidden for each in manifest.questions for case in each.cases)
     handout = _handout_texts(draft, with_tests=not is_open)
@@ -108,11 +111,13 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
         evidence = Evidence(exercise, seen, again, exercise in drawing)
         graded = exercise.question.possible > 0
         leaks = find_leaks(exercise, evidence.readings, handout, given) if graded else []
-        questions.append(evidence.conclude(leaks))
+        questions.append(evidence.conclude(leaks + variants.findings.get(exercise, [])))
     return AssignmentAudit(
         name=manifest.name,
         questions=tuple(questions),
         has_only_public_tests=is_open,
+        variants=variants.tried,
+        share_copied=variants.copied,
         seeds=max(seeds, draws) + 1,
         seconds=time.monotonic() - started,
     )

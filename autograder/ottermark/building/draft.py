@@ -16,6 +16,7 @@ from ottermark.building.freezing import freeze
 from ottermark.building.master import Master, read_master
 from ottermark.building.notebook_file import code_of, read_notebook
 from ottermark.building.preamble import preamble_of
+from ottermark.building.variant_cell import VariantCell, find_variant_cell, given_names
 from ottermark.building.views import Views
 from ottermark.bundle import FILES, write_manifest
 from ottermark.checks.running.names import JudgeNames
@@ -53,6 +54,7 @@ def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Dra
     everywhere = config.assignment.strip_solutions_from_all_cells
     found = list(slips.find_slips(master, strips_everywhere=everywhere))
     stop_at(slip for slip in found if isinstance(slip, OttermarkError))
+    variant = find_variant_cell(master)
     views = Views(master, config)
     if config.assignment.seed_required and config.otter.seed is None:
         seeded = next(cell for cell in master.kept() if "# SEED" in cell.source)
@@ -67,7 +69,7 @@ def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Dra
 
     cases = [case for question in views.questions for case in question.cases]
     checks = [case.source for case in cases if case.kind == "expect"]
-    if checks and config.on_lite:
+    if (checks or variant) and config.on_lite:
         raise master.marked("assignment config")[0].error(
             "`expect` checks are not supported on JupyterLite. Remove 'runs_on: jupyterlite' and "
             "'url_prefix', or use only plain Otter tests."
@@ -89,11 +91,12 @@ def draft(path: Path, root: Path, notebook: dict[str, Any] | None = None) -> Dra
         format=FORMAT,
         name=master.name,
         requirements=environment.needed(needed, config.requirements, perhaps),
-        questions=_with_frozen_checks(views, preamble, root),
+        questions=_with_frozen_checks(views, preamble, root, variant),
         written=views.written,
         handout=views.handout_cells,
         edition=views.edition,
         preamble=preamble,
+        variant_cell=variant.recipe if variant else "",
         files=tuple(config.bundled),
         hidden_files=_hidden_files(config, [*code, *(c.source for c in cases if not c.hidden)]),
         preload=imports.to_preload(code, path.parent),
@@ -167,14 +170,16 @@ def _text_of(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
-def _with_frozen_checks(views: Views, preamble: str, root: Path) -> tuple[Question, ...]:
+def _with_frozen_checks(
+    views: Views, preamble: str, root: Path, variant: VariantCell | None
+) -> tuple[Question, ...]:
     """The judge runs public checks as the handout has them, so the build tries just those."""
 
     def frozen(case: Case) -> Case:
         if case.kind != "expect" or case.hidden:
             return case
         try:
-            return replace(case, source=freeze(case.source, names))
+            return replace(case, source=freeze(case.source, names, given))
         except OttermarkError as error:
             raise views.case_cells[case.name].error(str(error)) from error
 
@@ -183,6 +188,11 @@ def _with_frozen_checks(views: Views, preamble: str, root: Path) -> tuple[Questi
         try:
             names = JudgeNames(preamble)
         except Exception as error:
+            if variant and isinstance(error, NameError):
+                advice = "Only a check's own cell can use the values of the variant cell."
+                raise OttermarkError(
+                    f"In the cell that imports expect, {error}. {advice}"
+                ) from None
             problem = f"The cell that imports expect raised {type(error).__name__}: {error}"
             if (
                 isinstance(error, AttributeError)
@@ -190,6 +200,7 @@ def _with_frozen_checks(views: Views, preamble: str, root: Path) -> tuple[Questi
             ):
                 problem += f". Add `from . import {error.name}` to solutions/__init__.py."
             raise OttermarkError(problem) from error
+        given = given_names(variant, names, views) if variant else set()
         return tuple(
             replace(question, cases=tuple(map(frozen, question.cases)))
             for question in views.questions

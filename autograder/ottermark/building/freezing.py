@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Any, NoReturn
 
 from ottermark.checks.kinds.values import is_library
@@ -15,14 +15,25 @@ from ottermark.errors import OttermarkError
 
 _LONGEST_VALUE = 200_000
 _ADVICE = "Mark the check # HIDDEN, or use only plain values from the reference in it."
+_ABOUT_VARIANTS = (
+    " A value that depends on the variant must be worked out in the check itself, as in "
+    "`speed * 3.6`, where students can read it."
+)
 
 
-def freeze(source: str, names: JudgeNames) -> str:
-    """The check with each expression that rests on the reference replaced by its value."""
+def freeze(source: str, names: JudgeNames, given: Set[str] = frozenset()) -> str:
+    """The check with each expression that rests on the reference replaced by its value.
+
+    The names that a variant cell has ``given`` stay, since the handout can work those out.
+    """
     tree = ast.parse(source)
     imports = dict(_library_imports(names))
     freezer = _Freezer(names.namespace, set(imports), bound_names(tree))
-    tree = freezer.visit(tree)
+    advice = _ABOUT_VARIANTS if free_names(tree) & given else ""
+    try:
+        tree = freezer.visit(tree)
+    except OttermarkError as error:
+        raise OttermarkError(f"{error}{advice}") from error
     needed = [imports[name] for name in sorted(free_names(tree) & set(imports))]
     return "\n".join([*needed, ast.unparse(tree)])
 

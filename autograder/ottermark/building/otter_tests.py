@@ -20,6 +20,8 @@ def for_handout(manifest: Manifest, *, doctests: bool) -> list[Question]:
     for question in manifest.questions:
         public = [case for case in question.cases if not case.hidden] or [_no_check(doctests)]
         options = {"question": question.name}
+        if manifest.variant_cell:
+            options["variant_cell"] = manifest.variant_cell
         cases = [_plain(case, str(n), doctests, options) for n, case in enumerate(public)]
         if question.hidden_points:
             # Otter shows a success message wherever it would otherwise just say "passed!".
@@ -48,6 +50,8 @@ def for_bundle(
     def cases(question: Question) -> Iterator[Case]:
         for number, case in enumerate(question.cases):
             options: dict[str, object] = {"question": question.name}
+            if manifest.variant_cell:
+                options |= {"variant_cell": manifest.variant_cell, "one_run": True}
             if case.hidden:
                 options |= {"hidden": True, "preamble": _FIND_SOLUTIONS + manifest.preamble}
             if not credits.get(case.name):

@@ -19,6 +19,11 @@ def preamble_of(master: Master, checks: Iterable[str]) -> str:
     ]
     trees = [ast.Module(own, []), *map(ast.parse, checks)]
     used = set().union(*(free_names(ast.fix_missing_locations(tree)) for tree in trees))
+    return "\n".join([*borrowed_imports(master, used), *map(ast.unparse, own)])
+
+
+def borrowed_imports(master: Master, used: set[str]) -> list[str]:
+    """The statements by which the master's own cells import any of these names."""
     borrowed = dict.fromkeys(
         ast.unparse(single)
         for cell in master.kept("", "question", "prompt", "solution")
@@ -26,7 +31,7 @@ def preamble_of(master: Master, checks: Iterable[str]) -> str:
         for single in _single_imports(cell.source)
         if bound_names(single) & used
     )
-    return "\n".join([*borrowed, *map(ast.unparse, own)])
+    return list(borrowed)
 
 
 def _without_ottermark(node: ast.stmt) -> Iterator[ast.stmt]:

@@ -53,7 +53,8 @@ def write_products(draft: Draft, solved: Report, folder: Path) -> None:
 
 def _runtime(draft: Draft) -> dict[str, Path]:
     """The vocabulary's own code, which lets stock Otter run an ``expect`` check."""
-    if all(case.kind != "expect" for each in draft.manifest.questions for case in each.cases):
+    kinds = {case.kind for each in draft.manifest.questions for case in each.cases}
+    if "expect" not in kinds and not draft.manifest.variant_cell:
         return {}
     return first_cell.package_files("checks", otter_tests.RUNTIME)
 

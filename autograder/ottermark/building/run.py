@@ -89,6 +89,7 @@ class _Run:
         self.output = output
         self.problems: list[str] = []
         self._drafts: dict[str, Draft] = {}
+        self._runs: dict[str, int] = {}
 
     @contextmanager
     def noting_problems(self, path: Path) -> Iterator[None]:
@@ -109,12 +110,13 @@ class _Run:
             for order, report in pool.run(self._orders(notebooks, Path(work))):
                 pair = reports.setdefault(order.bundle, {})
                 pair[order.job.key] = report
-                if len(pair) == 2:
+                if len(pair) == self._runs[order.bundle]:
                     finished = self._drafts.pop(order.bundle)
                     with self.noting_problems(finished.master.path):
                         yield self._finish(finished, **reports.pop(order.bundle))
 
     def _orders(self, notebooks: dict[Path, dict[str, Any]], work: Path) -> Iterator[Order]:
+        from ottermark.building import other_variants
         from ottermark.building.draft import draft
 
         for path, notebook in notebooks.items():
@@ -123,22 +125,26 @@ class _Run:
                 self._drafts[str(root)] = made = draft(path, root, notebook)
                 seconds = made.manifest.settings.cell_timeout or _SOLUTION_STEP_SECONDS
                 limits = Limits.of(made.manifest, seconds)
+                others = other_variants.jobs(made)
+                self._runs[str(root)] = 2 + len(others)
                 solution = Job(
                     key="solved", submission=made.solution, keep_outputs=True, rehearsal=True
                 )
-                yield Order(job=solution, bundle=str(root), limits=limits)
+                for job in (solution, *others):
+                    yield Order(job=job, bundle=str(root), limits=limits)
                 limits = replace(limits, step_seconds=min(seconds, _BLANK_STEP_SECONDS))
                 yield Order(
                     job=Job(key="blank", submission=made.blank), bundle=str(root), limits=limits
                 )
 
-    def _finish(self, draft: "Draft", solved: Report, blank: Report) -> Built:
-        from ottermark.building import verdict
+    def _finish(self, draft: "Draft", solved: Report, blank: Report, **others: Report) -> Built:
+        from ottermark.building import other_variants, verdict
         from ottermark.building.draft import stop_at
         from ottermark.building.products import write_products
 
         notes = list(verdict.notes(draft, solved.result, blank.result))
-        problems = verdict.solution_problems(draft, solved.result)
+        problems = list(verdict.solution_problems(draft, solved.result))
+        problems = problems or list(other_variants.problems(draft, others))
         if draft.config.assignment.run_tests:
             stop_at(problems)
         else:

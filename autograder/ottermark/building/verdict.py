@@ -64,6 +64,8 @@ def notes(draft: Draft, solution: Result, blank: Result) -> Iterator[str]:
     yield from draft.notes
     if not draft.manifest.questions and not draft.manifest.written:
         yield "It has no question with tests, and none to be marked by hand."
+    if draft.manifest.variant_cell and not any(each.varies for each in solution.questions):
+        yield "No check reads a value of the variant cell."
     for failure in solution.failures:
         yield str(_in_master(draft, failure))
     unpaid = _unpaid_plain_tests(draft)

@@ -15,6 +15,7 @@ from ottermark.building import first_cell
 from ottermark.building.config import Config
 from ottermark.building.master import Master, MasterCell
 from ottermark.building.titles import titles
+from ottermark.building.variant_cell import as_handed_out
 from ottermark.checks.running.source import is_gate
 from ottermark.errors import OttermarkError
 from ottermark.records.manifest import HandoutCell, Question, WrittenQuestion
@@ -187,6 +188,7 @@ def _transform(master: Master, config: Config) -> otter_adapter.Transformed:
         if cell.kind == "code":
             node.setdefault("outputs", [])
             node.execution_count = None
+            node.source = as_handed_out(node.source)
         if cell.block == "tests" and cell.kind == "code" and not cell.ignored:
             header, body = otter_adapter.split_test(cell.source)
             if master.is_check(body):

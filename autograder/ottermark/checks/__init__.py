@@ -8,12 +8,17 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .variants import variant
     from .verbs import expect
 
-__all__ = ["expect"]
+__all__ = ["expect", "variant"]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "variant":
+        from .variants import variant
+
+        return variant
     # The worker imports this package only to answer, and has no use for the verbs.
     if name != "expect":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

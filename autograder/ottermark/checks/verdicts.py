@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Outcome = Literal["passed", "wrong", "blank", "error", "fault"]
+CARRIED = "follows rightly from your earlier answer, so it earns its marks."
 NOTHING_DRAWN = "has nothing drawn on it yet."
 FAULT_MESSAGE = "This check could not be run. That is not your fault, and staff will look at it."
 
@@ -15,6 +16,7 @@ class Verdict:
 
     ``credits`` are the partial credits that the check offered on this run. ``forms`` is filled
     only in a rehearsal, with the form of each of the solution's values that the author's code got.
+    ``variant`` is the id whose given values the check read, if it read any.
     """
 
     outcome: Outcome
@@ -25,6 +27,9 @@ class Verdict:
     mistake: str = ""
     credits: tuple[float, ...] = ()
     forms: tuple[tuple[str, str], ...] = ()
+    variant: str | None = None
+    # The answer is wrong for that id, and right for the standard numbers.
+    fits_standard: bool = False
 
 
 class CheckFailed(AssertionError):

@@ -11,7 +11,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from ottermark.errors import OttermarkError
-from ottermark.gradebook import database
+from ottermark.gradebook import database, variants
 from ottermark.gradebook.derivation import Facts, Kind, Stored, StoredMark, answer_state, derive
 from ottermark.gradebook.digests import MISSING, autograded_digest
 from ottermark.gradebook.grades import AnswerState, Grade, Receipt
@@ -284,7 +284,9 @@ class Gradebook:
         revision, receipt, result = rows(
             "SELECT revision, receipt, result FROM submissions WHERE id = ?"
         ).fetchone()
-        team = rows("SELECT student FROM students WHERE submission = ? ORDER BY key")
+        members = rows("SELECT student FROM students WHERE submission = ? ORDER BY key")
+        team = tuple(json.decode(text, type=Student) for (text,) in members)
+        judged = json.decode(result, type=Result)
         texts = rows("SELECT question, answer FROM answers WHERE submission = ?") if answers else ()
         marks: dict[str, dict[str, StoredMark]] = defaultdict(dict)
         for _, kind, question, *fields in rows("SELECT * FROM marks WHERE submission = ?"):
@@ -292,9 +294,9 @@ class Gradebook:
         return Stored(
             id=submission,
             revision=revision,
-            team=tuple(json.decode(text, type=Student) for (text,) in team),
+            team=team,
             receipt=json.decode(receipt, type=Receipt),
-            result=json.decode(result, type=Result),
+            result=variants.with_doubts(self._db, self.manifest, submission, team, judged),
             digests=dict(rows("SELECT question, digest FROM answers WHERE submission = ?")),
             answers={name: json.decode(text, type=WrittenAnswer) for name, text in texts},
             marks=marks["mark"],

@@ -9,7 +9,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from ottermark.errors import OttermarkError
-from ottermark.gradebook import database
+from ottermark.gradebook import database, variants
 from ottermark.gradebook.book import Gradebook
 from ottermark.gradebook.derivation import Facts
 from ottermark.gradebook.digests import written_digest
@@ -64,6 +64,7 @@ class Recorder(Gradebook):
                     db.execute("BEGIN IMMEDIATE")
                     db.execute(_PUT_FACTS, (_text(facts),))
                     follow_master(db, manifest)
+                    variants.index_ids(db, manifest)
                     db.execute(_COUNT_WRITE)
             yield cls(folder, db)
 

@@ -21,6 +21,7 @@ from ottermark.errors import Unreadable
 from ottermark.gradescope.attempts import Attempts
 from ottermark.gradescope.metadata import Metadata
 from ottermark.gradescope.results import details, results_json
+from ottermark.judge.variant_doubts import doubts_about, with_advice
 from ottermark.libraries.installed import require_libraries
 from ottermark.records.job import DEFAULT_MEMORY_MB, Job, Limits, Order, Report, Solved
 from ottermark.records.manifest import Manifest
@@ -61,9 +62,10 @@ def run(root: Path) -> None:
 
     def publish(report: Report) -> None:
         penalty, notice = metadata.penalty(manifest), attempts.notice()
-        results = results_json(
-            manifest, report.result, penalty, public=report.public, notice=notice
-        )
+        doubts = (*report.result.doubts, *doubts_about(manifest, report.result, metadata.ids))
+        result = with_advice(replace(report.result, doubts=doubts), metadata.ids)
+        public = report.public and with_advice(report.public, metadata.ids)
+        results = results_json(manifest, result, penalty, public=public, notice=notice)
         results["extra_data"] |= attempts.record()
         _write(root, results)
 

@@ -17,6 +17,7 @@ from ottermark.intake.keeping import graded_files, kept_cells
 from ottermark.intake.notebooks import notebook_document
 from ottermark.intake.places import find_places
 from ottermark.intake.saved import AnswerContent, last_run, run_count
+from ottermark.intake.saved_ids import saved_ids
 from ottermark.intake.search import Found, Search
 from ottermark.intake.working_folder import WorkingFolder
 from ottermark.intake.written import find_answer
@@ -119,5 +120,6 @@ def _assemble(
         files=files,
         notes=tuple(notes),
         doubts=tuple(dict.fromkeys(doubt for _, doubt in remarks if doubt)),
+        saved_ids=saved_ids(document) if manifest.variant_cell else (),
     )
     return submission, replace(own, ends=own.ends | ends)

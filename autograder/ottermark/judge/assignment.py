@@ -9,8 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from ottermark.bundle import FILES, read_manifest
-from ottermark.checks.running.compiled import CompiledCheck
 from ottermark.checks.running.names import JudgeNames
+from ottermark.checks.running.recipe import Recipe
+from ottermark.checks.running.varying import compile_check
 from ottermark.checks.verdicts import FAULT_MESSAGE, Verdict
 from ottermark.course import importing_from
 from ottermark.judge.session import Session
@@ -62,13 +63,17 @@ class Assignment:
             kind = Doctest if case.kind == "doctest" else TestFunction
             test = kind(case, self.manifest.own_builtins)
             return lambda session, _: test.run(session)
-        check = CompiledCheck(case.source, self._names, case.hidden, case.forms)
+        check = compile_check(case.source, self._names, case.hidden, case.forms, self.recipe)
 
         def run(session: Session, rehearsal: bool) -> Verdict:
             fix_entropy(_SEED)
             return check.run(session.ask, rehearsal=rehearsal)
 
         return run
+
+    @cached_property
+    def recipe(self) -> Recipe | None:
+        return Recipe(self.manifest.variant_cell) if self.manifest.variant_cell else None
 
     @cached_property
     def _names(self) -> JudgeNames:

@@ -32,6 +32,8 @@ def score_case(case: Case, verdict: Verdict, outcome: Outcome | None = None) -> 
         answer=tidy(verdict.answer, 200),
         mistake=tidy(verdict.mistake),
         unconfirmed=isinstance(verdict, Unconfirmed),
+        variant=verdict.variant,
+        fits_standard=verdict.fits_standard,
     )
 
 

@@ -9,12 +9,12 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Literal
 
 from msgspec.structs import replace
 
-from ottermark.judge import scoring
+from ottermark.judge import scoring, variants
 from ottermark.judge.assignment import Assignment
 from ottermark.judge.budget import Budget, Overran, Stopped
 from ottermark.judge.causes import FailedCell, with_advice
@@ -76,6 +76,7 @@ class Steps:
         self.credits: dict[str, tuple[float, ...]] = {}
         self.forms: dict[str, tuple[tuple[str, str], ...]] = {}
         self.slowest = 0.0
+        self.entered_ids: list[str] = []
 
     def learn_from(self, earlier: "Steps") -> None:
         """Take over what surely hangs or crashes, and not what was stopped for want of time."""
@@ -151,6 +152,12 @@ class Steps:
         if verdict.forms:
             self.forms[case.name] = verdict.forms
         return scoring.score_case(case, verdict)
+
+    def ask_for_ids(self) -> None:
+        """A worker that fails at this has been graded already, so that costs it nothing."""
+        if self._manifest.variant_cell:
+            with suppress(Stopped), self.budget.step():
+                self.entered_ids = variants.entered_in(self._session)
 
     def reseed(self) -> None:
         """Otter seeds before every cell, and so before each check, which is a cell to it."""

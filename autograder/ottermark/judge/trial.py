@@ -15,6 +15,7 @@ from ottermark.judge.findings import Findings
 from ottermark.judge.places import Places, Spot
 from ottermark.judge.session import Bench
 from ottermark.judge.steps import Again, Steps
+from ottermark.judge.variants import with_variant
 from ottermark.records.job import Order, Report
 from ottermark.records.manifest import Manifest
 from ottermark.records.result import CaseResult, Doubt, Result
@@ -76,6 +77,7 @@ class Trial:
                     self._checked.clear()
                     self.last_calls.clear()
                     self._check_at_the_end(guessed=self._run_notebook())
+                    self._steps.ask_for_ids()
                 break
             except Again:
                 continue
@@ -86,17 +88,20 @@ class Trial:
         self._seconds = time.monotonic() - started
 
     def so_far(self) -> Result:
-        return self._findings.result()
+        return self._with_variant(self._findings.result())
 
     def report(self) -> Report:
         return Report(
-            result=self._findings.result(self._seconds, self._doubts()),
+            result=self._with_variant(self._findings.result(self._seconds, self._doubts())),
             failed_cells={index: each.failure for index, each in self._findings.failed.items()},
             outputs=self._findings.outputs if self._order.job.keep_outputs else {},
             slowest_step_seconds=self._steps.slowest,
             credits=self._steps.credits,
             forms=self._steps.forms,
         )
+
+    def _with_variant(self, result: Result) -> Result:
+        return with_variant(result, self._assignment, self._submission, self._steps.entered_ids)
 
     def _run_notebook(self) -> set[str]:
         """Returns the public questions that were checked in a place of our choosing."""

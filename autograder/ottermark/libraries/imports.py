@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 _MAGIC = re.compile(r"^([ \t]*)(?:[%!].*|\w+ *= *[%!].*)$", re.MULTILINE)
-_OURS = ("otter", "ottermark", "solutions", "__future__", "antigravity", "this")
+_OURS = ("otter", "ottermark", "ottermark_checks", "solutions", "__future__", "antigravity", "this")
 # These exist only in the hosted Jupyter of Colab or JupyterLite.
 _HOSTED = re.compile(
     r"^([ \t]*)(?:import|from) .*\b(?:google\.colab|piplite|micropip|pyodide)\b.*$", re.MULTILINE

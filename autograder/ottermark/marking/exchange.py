@@ -105,7 +105,11 @@ def _who(grade: Grade) -> str:
 
 
 def _discreet(message: str, grade: Grade) -> str:
-    return message if is_named(grade.submission) else masked(message, grade.team)
+    if is_named(grade.submission):
+        return message
+    if variant := grade.result.variant:
+        message = message.replace(f"“{variant.id}”", "“…”")
+    return masked(message, grade.team)
 
 
 def _signed(points: float) -> str:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from flask import Blueprint, Response, abort
 from msgspec import Struct
 
+from ottermark.checks.verdicts import CARRIED
 from ottermark.errors import OttermarkError
 from ottermark.gradebook import Grade, QuestionGrade, digest
 from ottermark.marking.anonymity import handle_of
@@ -21,6 +22,7 @@ from ottermark.marking.exchange import (
 from ottermark.marking.points import read_points
 from ottermark.marking.standings import standings
 from ottermark.outputs.templating import counted
+from ottermark.records.result import CaseResult
 
 views = Blueprint("groups", __name__, url_prefix="/api/groups/<question>")
 
@@ -36,11 +38,22 @@ class _Decision(Struct, frozen=True):
 
 
 def group_of(question: QuestionGrade) -> str | None:
-    """Answers are equal if each check saw the same value, or kept none and said the same."""
+    """Answers are equal if each check saw the same value, or kept none and said the same.
+
+    On variants, a named mistake is one answer whatever its value, and so is a right answer.
+    """
     result = question.result
     if result is None or result.outcome in ("passed", "blank", "fault"):
         return None
-    return digest([(c.outcome, c.score, c.answer or c.message) for c in result.cases])[:16]
+    seen = _across_variants if result.varies else lambda case: case.answer or case.message
+    return digest([(c.outcome, c.score, seen(c)) for c in result.cases])[:16]
+
+
+def _across_variants(case: CaseResult) -> object:
+    if case.outcome == "passed":
+        return CARRIED in case.message
+    # The same value is not the same error for a student who had other numbers.
+    return case.mistake or (case.answer or case.message, case.answer and case.variant)
 
 
 @views.get("/")

@@ -57,6 +57,10 @@ def _summary(feedback: Feedback) -> Iterator[str]:
         yield "This is your earlier work, because a later attempt could not be graded."
     if grade.result.status in ("error", "timeout") and not grade.result.failures:
         yield _plain(grade.result.cause)
+    if variant := grade.result.variant:
+        whose = f"the numbers of the id “{variant.id}”" if variant.id else "the standard numbers"
+        values = "".join(f"\n`{name} = {value}`" for name, value in variant.given.items())
+        yield _plain(f"This was graded on {whose}.{values}")
     yield from map(_plain, grade.notes)
     yield "A note marked “Feedback” follows each question. Cell numbers leave these notes out."
 

@@ -116,6 +116,8 @@ class Manifest(Struct, frozen=True, kw_only=True, dict=True):
     edition: str = ""
     # The master's code that binds the judge's names: expect, solutions and the like.
     preamble: str = ""
+    # The code that works out a student's given values from their id, if the master has variants.
+    variant_cell: str = ""
     # Support files, as POSIX paths below the bundle's files/ and the student's folder.
     files: tuple[str, ...] = ()
     # Those of them that are neither handed out nor named by anything that students see or write.

@@ -38,6 +38,9 @@ class CaseResult(Struct, frozen=True, kw_only=True):
     mistake: str = ""
     # A plain test was reported as passed, and ``detail`` says why the judge does not believe it.
     unconfirmed: bool = False
+    # The id whose given values the check read, if it read any. The standard numbers' id is empty.
+    variant: str | None = None
+    fits_standard: bool = False
 
 
 class QuestionResult(Struct, frozen=True, kw_only=True):
@@ -49,6 +52,11 @@ class QuestionResult(Struct, frozen=True, kw_only=True):
     possible: float
     cases: tuple[CaseResult, ...] = ()
     cause: Failure | None = None
+
+    @property
+    def varies(self) -> bool:
+        """Whether any of its checks followed the student's variant."""
+        return any(case.variant is not None for case in self.cases)
 
 
 class AnswerPart(Struct, frozen=True, kw_only=True):
@@ -81,6 +89,19 @@ class Doubt(Struct, frozen=True):
     questions: tuple[str, ...]
 
 
+class Variant(Struct, frozen=True, kw_only=True):
+    """The id that a notebook entered last, and a short form of each value that it was given.
+
+    ``others`` are further ids that the run entered, and ``saved`` those that only its saved
+    outputs show. The empty id is that of the standard numbers.
+    """
+
+    id: str
+    given: dict[str, str] = {}
+    others: tuple[str, ...] = ()
+    saved: tuple[str, ...] = ()
+
+
 class Result(Struct, frozen=True, kw_only=True):
     """One submission's grading.
 
@@ -100,6 +121,7 @@ class Result(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     doubts: tuple[Doubt, ...] = ()
     seconds: float = 0
+    variant: Variant | None = None
 
     @classmethod
     def unreadable(cls, possible: float, cause: str) -> "Result":

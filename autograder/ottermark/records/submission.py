@@ -55,3 +55,5 @@ class Submission(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     # Reasons to think that any lost points are not the student's doing. They go to a person.
     doubts: tuple[str, ...] = ()
+    # The ids whose variants the saved outputs show that the student has had.
+    saved_ids: tuple[str, ...] = ()

@@ -22,6 +22,7 @@ from ottermark.worker.whereabouts import Interrupted, Whereabouts
 PROGRESS = struct.Struct("!ii")
 # Otter's kernel has imported these before the first cell, so a student's file cannot shadow them.
 _NEVER_SHADOWED = {"IPython", "numpy", "pandas", "otter", "ottermark", *sys.stdlib_module_names}
+_NEVER_SHADOWED.add("ottermark_checks")
 
 
 class Child:

@@ -14,6 +14,8 @@ from functools import partial
 from types import ModuleType
 from typing import Any, NoReturn
 
+from ottermark import checks
+
 _INSTALL = re.compile(
     r"\b(pip[\d.]*|conda|mamba|micromamba|apt|apt-get|brew)\b(\s+-\S+)*\s+"
     r"(install|uninstall|update|upgrade)\b"
@@ -38,6 +40,8 @@ def install() -> None:
     sys.argv = ["ipykernel_launcher.py"]
     sys.setrecursionlimit(_RECURSION_LIMIT)
     _skip_installs()
+    # A handout carries the checks under this name, and its variant cell imports from them.
+    sys.modules["ottermark_checks"] = checks
     if sys.platform == "linux":
         # Python 3.14 no longer forks by default. Students' kernels mostly do, and only a forked
         # process can call a function that the notebook defines.

@@ -8,12 +8,12 @@ from msgspec import msgpack
 
 from ottermark.auditing.probes.records import Observation, Observed, Probe, Reading, Substitute
 from ottermark.checks.verbs.edges import Untried, untried
-from ottermark.judge import replies, runs, scoring
+from ottermark.judge import replies, runs, scoring, variants
 from ottermark.judge.assignment import Assignment
 from ottermark.judge.budget import Budget, Stopped
 from ottermark.judge.session import Bench, Session
 from ottermark.records.job import Order, Report
-from ottermark.records.result import QuestionResult, Result
+from ottermark.records.result import QuestionResult, Result, Variant
 from ottermark.records.submission import Cell
 
 _MOST_RESTARTS = 10
@@ -101,6 +101,11 @@ class _Probing:
             )
             seen["error"] = self._run_cells(substitute.cells)
             untried.set(edges := Untried() if substitute.rehearsal else None)
+            if self._manifest.variant_cell:
+                with self._budget.step():
+                    chosen = variants.entered_in(self._session)[-1]
+                given = variants.given_to(chosen, self._assignment)
+                seen["variant"] = Variant(id=chosen, given=given)
             seen["result"] = self._check(substitute)
             seen["untried_edges"] = tuple(edges.lines()) if edges else ()
             with self._budget.step():

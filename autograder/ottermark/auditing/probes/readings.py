@@ -16,6 +16,7 @@ from ottermark.checks.kinds.plots.figures import axes_of
 from ottermark.checks.kinds.plots.panels import Plot
 from ottermark.checks.kinds.remote import Remote
 from ottermark.checks.kinds.values import Array, Record, as_items, as_numbers, is_table
+from ottermark.checks.variants import ids
 from ottermark.checks.wire.link import as_data
 from ottermark.worker import surroundings
 
@@ -49,6 +50,11 @@ def random_state(namespace: dict[str, Any]) -> bytes:
     entropy = getattr(sys.modules["numpy.random.bit_generator"].randbits, "__self__", None)
     generators = [value for value in namespace.values() if isinstance(value, _GENERATORS)]
     return pickle.dumps((random.getstate(), np.random.get_state(), entropy, generators))
+
+
+def take_id(namespace: dict[str, Any], chosen: str) -> None:
+    """Have the checks take this for the only id that the notebook has entered."""
+    ids.entered[:] = [chosen]
 
 
 def reseed(namespace: dict[str, Any], seed: int) -> None:

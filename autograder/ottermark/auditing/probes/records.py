@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from ottermark.records.result import QuestionResult
+from ottermark.records.result import QuestionResult, Variant
 from ottermark.records.submission import Cell
 
 
@@ -45,6 +45,7 @@ class Observation(Struct, frozen=True, kw_only=True):
     untried_edges: tuple[str, ...] = ()
     drew_random_numbers: bool = False
     seconds: float = 0
+    variant: Variant | None = None
 
 
 class Observed(Struct, frozen=True, kw_only=True):

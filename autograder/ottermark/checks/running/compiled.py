@@ -86,8 +86,8 @@ class CompiledCheck:
         with silence(), SeparateRandomness({}):
             return self._run(link, values, rehearsal)
 
-    def _fetch(self, link: Link) -> dict[str, Any]:
-        variables = self._parts.variables
+    def _fetch(self, link: Link, *more: str) -> dict[str, Any]:
+        variables = self._parts.variables | {name: name for name in more}
         if self._parts.sees_types:
             link.keep_types()
         return dict(zip(variables, link.names(list(variables.values())), strict=True))

@@ -7,13 +7,15 @@ that never reaches the judge. So IPython is asked to hand each check cell to ``r
 import ast
 import re
 import sys
+from contextlib import suppress
 from symtable import symtable
 from typing import Any
 
 from ..verdicts import CheckFailed, CheckFault
-from .compiled import CompiledCheck
 from .names import JudgeNames
+from .recipe import Recipe, imports_variant, recipe_in
 from .source import bound_names, is_check, names_from_solutions
+from .varying import compile_check
 
 _IGNORED = re.compile(r"\s*##\s*ignore\s*##", re.IGNORECASE)
 _HIDDEN = re.compile(r"\A\s*#+\s*hidden|^hidden: *true", re.IGNORECASE | re.MULTILINE)
@@ -30,7 +32,8 @@ def run(source: str) -> None:
     namespace = _shell().user_ns
     preamble, names = _judges_part()
     bound = {name: namespace[name] for name in names if name in namespace}
-    check = CompiledCheck(source, JudgeNames(preamble, bound), bool(_HIDDEN.search(source)))
+    judges, hidden = JudgeNames(preamble, bound), bool(_HIDDEN.search(source))
+    check = compile_check(source, judges, hidden, recipe=_recipe(bound), one_run=False)
     verdict = check.run_here(namespace, rehearsal=True)
     if verdict.outcome == "fault":
         raise CheckFault(verdict.detail)
@@ -71,6 +74,16 @@ def _judges_part() -> tuple[str, set[str]]:
                 if symbol.is_local()
             )
     return "\n".join(preamble), names
+
+
+def _recipe(imported: dict[str, Any]) -> Recipe | None:
+    """The variant cell as it was last run, if there is one."""
+    for cell in reversed(_shell().history_manager.input_hist_parsed):
+        if "import variant" in cell:
+            with suppress(SyntaxError):
+                if any(map(imports_variant, (tree := ast.parse(cell)).body)):
+                    return Recipe(recipe_in(tree), imported)
+    return None
 
 
 def _shell() -> Any:

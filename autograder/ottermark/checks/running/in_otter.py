@@ -12,6 +12,8 @@ from ..wire.isolation import silence
 from . import display
 from .compiled import CompiledCheck
 from .names import JudgeNames
+from .recipe import Recipe
+from .varying import compile_check
 
 # The message of each question's last check, if that earned part of its points.
 _shortfalls: dict[str, str] = {}
@@ -30,6 +32,8 @@ def run(
     hidden: bool = False,
     forms: tuple[tuple[str, str], ...] = (),
     has_rest: bool = False,
+    variant_cell: str = "",
+    one_run: bool = False,
 ) -> None:
     """Raises unless the check passes.
 
@@ -37,7 +41,7 @@ def run(
     ``has_rest``, this one passes for the points that are earned, and ``rest`` fails for the others.
     """
     with display.room_for_matplotlib(), _as_ottermark():
-        check = _compiled(source, preamble, hidden, forms)
+        check = _compiled(source, preamble, hidden, forms, variant_cell, one_run)
         verdict = check.run_here(namespace)
     if check.is_gate and verdict.outcome == "wrong" and (failed := display.result_in_progress()):
         failed.all_or_nothing = True
@@ -80,9 +84,18 @@ def _as_ottermark() -> Iterator[None]:
 
 @functools.cache
 def _compiled(
-    source: str, preamble: str, hidden: bool, forms: tuple[tuple[str, str], ...]
+    source: str,
+    preamble: str,
+    hidden: bool,
+    forms: tuple[tuple[str, str], ...],
+    variant_cell: str,
+    one_run: bool,
 ) -> CompiledCheck:
-    return CompiledCheck(source, _names(preamble), hidden, forms)
+    recipe = _recipe(variant_cell) if variant_cell else None
+    return compile_check(source, _names(preamble), hidden, forms, recipe, one_run=one_run)
+
+
+_recipe = functools.cache(Recipe)
 
 
 @functools.cache

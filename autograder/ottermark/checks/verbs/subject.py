@@ -10,7 +10,7 @@ import numpy as np
 from ..kinds import show
 from ..kinds.remote import Remote
 from ..kinds.values import Absent, is_blank
-from ..verdicts import AuthorsCodeFailed, CheckFailed, CheckFault
+from ..verdicts import CARRIED, AuthorsCodeFailed, CheckFailed, CheckFault
 from ..wire.link import as_data
 from .carrying import Carried, is_degenerate
 from .common_mistakes import MISSING_RETURN
@@ -20,8 +20,6 @@ from .tally import Tally, current_tally
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 Rule = Callable[..., Any] | None
-
-_CARRIED = "follows rightly from your earlier answer, so it earns its marks."
 
 
 def verb(method: Method) -> Method:
@@ -105,7 +103,7 @@ class Subject:
                 )
             return self._confirm(praise)
         if carried and carried.leads_to(follows):
-            return self._confirm(_CARRIED)
+            return self._confirm(CARRIED)
         wrong = failure()
         mistake = next((mistake for mistake in self._named if made(mistake.wrong)), None)
         if (message := mistake.message if mistake else next(iter(common), None)) is None:

@@ -27,6 +27,7 @@ from ..kinds.plots import encode_plot
 from ..kinds.plots.figures import axes_of
 from ..kinds.remote import OPERATIONS, Remote, describe
 from ..limits import CALLS_BACK, ITEMS, TooLarge
+from ..variants import ids
 from ..verdicts import CheckFailed, CheckFault, StudentsError
 from .codec import Encoder
 from .end import End, class_names, describe_error, error_entry, present
@@ -136,6 +137,8 @@ class Answerer(End):
             return self._calls(function, calls, watch, encoder)
 
     def _name(self, name: str, encoder: Encoder) -> Any:
+        if name == ids.NAME:
+            return ids.as_text()
         if name not in self._namespace:
             return ["absent", "blank", "is not defined. Run the cell that should set it."]
         return self._attempt(lambda: encoder.encode(self._namespace[name]))

@@ -1,6 +1,7 @@
 """The judge's end of the wire, which asks an ``Answerer`` for values and calls."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,15 @@ class Link(End):
     def keep_types(self) -> None:
         """From now on values arrive with their own types and dtypes, and not only as data."""
         self._options, self.has_live_containers = {"keeps_types": True}, True
+
+    @contextmanager
+    def closed(self) -> Iterator[None]:
+        """For a while, a request fails and does not reach the student."""
+        self.is_reading = True
+        try:
+            yield
+        finally:
+            self.is_reading = False
 
     def names(self, names: Sequence[str]) -> list[Any]:
         return self._request({"ask": "names", "names": list(names)}, names)
@@ -113,11 +123,8 @@ class Link(End):
             reply = self._ask(self.call_back(reply))
         if self._fault is not None:
             raise self._fault
-        self.is_reading = True
-        try:
+        with self.closed():
             return self.read(reply, labels, keeps_objects)
-        finally:
-            self.is_reading = False
 
 
 class LocalLink(Link):
