@@ -1,6 +1,6 @@
 """Grades the solution on other ids than the standard one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from textwrap import indent
 
 from msgspec.structs import replace
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ottermark.building.draft import Draft
 from ottermark.building.variant_cell import with_id
 from ottermark.building.verdict import solution_problems
+from ottermark.checks.verbs.solution_forms import in_common
 from ottermark.errors import OttermarkError
 from ottermark.records.job import Job, Report
 from ottermark.records.result import Variant
@@ -28,7 +29,9 @@ def on_variant(submission: Submission, chosen: str) -> Submission:
 
 def jobs(draft: Draft) -> list[Job]:
     tried = map(trial_id, range(1, _TRIED_IN_A_BUILD + 1) if draft.manifest.variant_cell else ())
-    return [Job(key=each, submission=on_variant(draft.solution, each)) for each in tried]
+    return [
+        Job(key=each, submission=on_variant(draft.solution, each), rehearsal=True) for each in tried
+    ]
 
 
 def problems(draft: Draft, reports: Mapping[str, Report]) -> Iterator[OttermarkError]:
@@ -41,6 +44,18 @@ def problems(draft: Draft, reports: Mapping[str, Report]) -> Iterator[OttermarkE
                 + indent(found, "  ")
             )
             return
+
+
+def with_shared_forms(solved: Report, others: Iterable[Report]) -> Report:
+    """A shape that differs between variants, as a filtered table's does, is no student's fault."""
+    forms = dict(solved.forms)
+    for other in others:
+        for case, known in forms.items():
+            theirs = dict(other.forms.get(case, ()))
+            forms[case] = tuple(
+                (name, in_common(form, theirs.get(name, form))) for name, form in known
+            )
+    return replace(solved, forms=forms)
 
 
 def described(variant: Variant | None) -> str:

@@ -154,6 +154,7 @@ class _Run:
         target = self.output / manifest.name
         self.output.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".building-", dir=self.output) as staged:
+            solved = other_variants.with_shared_forms(solved, others.values())
             write_products(draft, solved, Path(staged))
             put_in_place(Path(staged), target)
         return Built(

@@ -12,16 +12,19 @@ from ottermark.building.preamble import borrowed_imports
 from ottermark.checks.running.names import JudgeNames
 from ottermark.checks.running.recipe import Recipe, imports_variant, recipe_in
 from ottermark.checks.running.source import bound_names, free_names, is_expect_call
+from ottermark.checks.variants.ids import STANDARD
 from ottermark.libraries.imports import parse_cell
 
 if TYPE_CHECKING:
     from ottermark.building.views import Views
 
-_IMPORT = re.compile(r"^from +ottermark +import +variant[ \t]*(?=#|$)", re.MULTILINE)
+_IMPORT = re.compile(r"^from +ottermark +import +variant[ \t]*(#.*)?$", re.MULTILINE)
 # Students have no Ottermark. They have the copy of the checks that the handout carries.
 _HANDED_OUT = "from ottermark_checks import variant"
+_ADVICE = "  # If this line fails, run the notebook's first cell."
 _UNSTABLE = {"random", "default_rng", "RandomState", "rvs", "secrets", "uuid", "urandom"}
-_UNSTABLE |= {"now", "today"}
+_UNSTABLE |= {"now", "today", "random_state", "seed"}
+_UNORDERED = {"set", "frozenset", "listdir", "glob", "iterdir"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class VariantCell:
 
 
 def as_handed_out(source: str) -> str:
-    return _IMPORT.sub(_HANDED_OUT, source)
+    return _IMPORT.sub(_HANDED_OUT + _ADVICE, source)
 
 
 def with_id(source: str, chosen: str) -> str:
@@ -76,12 +79,18 @@ def find_variant_cell(master: Master) -> VariantCell | None:
 def given_names(found: VariantCell, names: JudgeNames, views: "Views") -> set[str]:
     """Runs the cell as the judge will, and holds the checks against the names that it gives."""
     try:
-        given = set(Recipe(found.recipe).names)
+        recipes = Recipe(found.recipe), Recipe(found.recipe)
     except Exception as error:
         raise found.cell.error(
             f"this cell raised {type(error).__name__}: {error}. The judge runs it alone, beside "
             "the 'files' of ASSIGNMENT CONFIG."
         ) from error
+    given, (first, second) = set(recipes[0].names), (each.shown(STANDARD) for each in recipes)
+    if changing := [name for name in first if first[name] != second[name]]:
+        raise found.cell.error(
+            f"`{changing[0]}` differs from one run to the next. Take all that is random from the "
+            "draws of `variant`."
+        )
     if taken := sorted(given & (names.namespace.keys() | vars(builtins).keys())):
         raise found.cell.error(f"checks already have the name `{taken[0]}`. Choose another here.")
     own = given | names.namespace.keys() | vars(builtins).keys()
@@ -122,6 +131,22 @@ def _problems(recipe: ast.Module) -> Iterator[str]:
             "student's numbers could differ from the judge's. Use the draws of `variant`: "
             "integer, number, normal, choice and sample."
         )
+    for source in _unordered(recipe):
+        yield f"the order of `{source}` differs between machines. Put `sorted(...)` round it."
+
+
+def _unordered(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.Call(ast.Name("sorted" | "len") | ast.Attribute(attr="isin")) | ast.Compare():
+            return
+        case ast.Set() | ast.SetComp():
+            yield ast.unparse(node)
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _UNORDERED and (
+            name != "set" or isinstance(node.func, ast.Name)
+        ):
+            yield ast.unparse(node)
+    for child in ast.iter_child_nodes(node):
+        yield from _unordered(child)
 
 
 def _unstable(recipe: ast.Module, call: ast.Call) -> Iterator[str]:
@@ -136,6 +161,8 @@ def _unstable(recipe: ast.Module, call: ast.Call) -> Iterator[str]:
         match node:
             case ast.Attribute(owner, "sample") if ast.unparse(owner) not in draws:
                 yield ast.unparse(node)
+            case ast.keyword(str(name)) if name in _UNSTABLE:
+                yield name
             case ast.Call(ast.Name("hash" | "id" as name)):
                 yield name
             case ast.Attribute(attr=name) | ast.alias(name) | ast.ImportFrom(str(name)):

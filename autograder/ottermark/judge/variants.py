@@ -5,9 +5,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from ottermark.checks.kinds import show
 from ottermark.checks.variants import ids
-from ottermark.checks.wire.link import Link, as_data
+from ottermark.checks.wire.link import Link
 from ottermark.judge.assignment import Assignment
 from ottermark.judge.replies import tidy
 from ottermark.judge.session import Session
@@ -15,7 +14,6 @@ from ottermark.records.result import Result, Variant
 from ottermark.records.submission import Submission
 
 _MOST_SHOWN = 20
-_FIGURES = 12
 
 
 def entered_in(session: Session) -> list[str]:
@@ -49,7 +47,6 @@ def given_to(chosen: str, assignment: Assignment) -> dict[str, str]:
     with suppress(Exception):
         recipe = assignment.recipe
         assert recipe is not None
-        values = recipe.values(chosen, [name for name in recipe.names if name[0] != "_"])
-        shown = [name for name, value in values.items() if not callable(value)][:_MOST_SHOWN]
-        return {name: tidy(show(as_data(values[name]), _FIGURES)) for name in shown}
+        shown = [pair for pair in recipe.shown(chosen).items() if not pair[0].startswith("_")]
+        return {name: tidy(text) for name, text in shown[:_MOST_SHOWN]}
     return {}

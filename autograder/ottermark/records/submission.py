@@ -57,3 +57,12 @@ class Submission(Struct, frozen=True, kw_only=True):
     doubts: tuple[str, ...] = ()
     # The ids whose variants the saved outputs show that the student has had.
     saved_ids: tuple[str, ...] = ()
+
+    @property
+    def code(self) -> list[str]:
+        """The text of its code cells and of its own modules."""
+        modules = (data for name, data in self.files.items() if name.endswith(".py"))
+        return [
+            *(cell.source for cell in self.cells if cell.kind == "code"),
+            *(data.decode(errors="replace") for data in modules),
+        ]

@@ -5,18 +5,22 @@ nothing that it caches or keeps can pass from one student to the next.
 """
 
 import ast
-import copy
 import functools
 import linecache
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeGuard
 
+from ..kinds import show
+from ..kinds.remote import Remote
 from ..variants.draws import Draws
 from ..variants.ids import MOST_IDS, STANDARD
 from ..wire.isolation import separate_figures, silence
+from ..wire.link import as_data
+from .names import copied
 from .source import bound_names
 
 _FILE = "<variant cell>"
+_FIGURES = 12
 
 
 def imports_variant(node: ast.AST) -> TypeGuard[ast.ImportFrom]:
@@ -63,7 +67,14 @@ class Recipe:
     def values(self, chosen: str, names: Iterable[str]) -> dict[str, Any]:
         """Copies of those of the names that are given values, which a check is free to change."""
         values = self._values(chosen)
-        return copy.deepcopy({name: values[name] for name in names if name in values})
+        return {name: copied(values[name]) for name in names if name in values}
+
+    def shown(self, chosen: str) -> dict[str, str]:
+        """A short form of each given value that is data."""
+        data = {name: as_data(value) for name, value in self.values(chosen, self.names).items()}
+        return {
+            n: show(value, _FIGURES) for n, value in data.items() if not isinstance(value, Remote)
+        }
 
     def _work_out(self, chosen: str) -> dict[str, Any]:
         names = self._imported | {"__name__": "variant", "variant": lambda _: Draws(chosen)}
