@@ -134,8 +134,8 @@ def _normal(words: _Words) -> Fraction:
     """A standard normal number, by Marsaglia's polar method."""
     while True:
         x, y = (_below(2 * _HALF_RANGE, words) - _HALF_RANGE for _ in range(2))
-        if 0 < x * x + y * y < _HALF_RANGE**2:
-            square = _DECIMALS.divide(x * x + y * y, _HALF_RANGE**2)
+        if 0 < (whole := sum(each**2 for each in (x, y))) < _HALF_RANGE**2:
+            square = _DECIMALS.divide(whole, _HALF_RANGE**2)
             ratio = _DECIMALS.divide(_DECIMALS.multiply(-2, _DECIMALS.ln(square)), square)
             return Fraction(x, _HALF_RANGE) * Fraction(_DECIMALS.sqrt(ratio))
 
