@@ -108,9 +108,9 @@ class _Run:
             import_module("ottermark.otter_adapter")  # Otter loads while the workers warm up.
             reports: dict[str, dict[str, Report]] = {}
             for order, report in pool.run(self._orders(notebooks, Path(work))):
-                pair = reports.setdefault(order.bundle, {})
-                pair[order.job.key] = report
-                if len(pair) == self._runs[order.bundle]:
+                runs = reports.setdefault(order.bundle, {})
+                runs[order.job.key] = report
+                if len(runs) == self._runs[order.bundle]:
                     finished = self._drafts.pop(order.bundle)
                     with self.noting_problems(finished.master.path):
                         yield self._finish(finished, **reports.pop(order.bundle))
@@ -118,6 +118,7 @@ class _Run:
     def _orders(self, notebooks: dict[Path, dict[str, Any]], work: Path) -> Iterator[Order]:
         from ottermark.building import other_variants
         from ottermark.building.draft import draft
+        from ottermark.building.hidden_files import may_be_withheld
 
         for path, notebook in notebooks.items():
             with self.noting_problems(path):
@@ -126,22 +127,33 @@ class _Run:
                 seconds = made.manifest.settings.cell_timeout or _SOLUTION_STEP_SECONDS
                 limits = Limits.of(made.manifest, seconds)
                 others = other_variants.jobs(made)
-                self._runs[str(root)] = 2 + len(others)
+                self._runs[str(root)] = 2 + len(others) + may_be_withheld(made.manifest)
                 solution = Job(
                     key="solved", submission=made.solution, keep_outputs=True, rehearsal=True
                 )
                 for job in (solution, *others):
                     yield Order(job=job, bundle=str(root), limits=limits)
+                if may_be_withheld(made.manifest):
+                    bare = Job(key="without", submission=made.solution, without_hidden_files=True)
+                    yield Order(job=bare, bundle=str(root), limits=limits)
                 limits = replace(limits, step_seconds=min(seconds, _BLANK_STEP_SECONDS))
                 yield Order(
                     job=Job(key="blank", submission=made.blank), bundle=str(root), limits=limits
                 )
 
-    def _finish(self, draft: "Draft", solved: Report, blank: Report, **others: Report) -> Built:
-        from ottermark.building import other_variants, verdict
+    def _finish(
+        self,
+        draft: "Draft",
+        solved: Report,
+        blank: Report,
+        without: Report | None = None,
+        **others: Report,
+    ) -> Built:
+        from ottermark.building import hidden_files, other_variants, verdict
         from ottermark.building.draft import stop_at
         from ottermark.building.products import write_products
 
+        draft = hidden_files.settled(draft, solved, without)
         notes = list(verdict.notes(draft, solved.result, blank.result))
         problems = list(verdict.solution_problems(draft, solved.result))
         problems = problems or list(other_variants.problems(draft, others))

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ottermark.gradebook.rubrics import RubricItem
 from ottermark.records.late import Penalty
-from ottermark.records.result import Doubt, QuestionResult, Result, WrittenAnswer
+from ottermark.records.result import UNTOUCHED, Doubt, QuestionResult, Result, WrittenAnswer
 from ottermark.records.student import Student
 
 # "changed" has a mark that was given to another answer. "missing" is an answer that could not be
@@ -27,6 +27,8 @@ class Receipt(Struct, frozen=True, kw_only=True):
     code: str = ""
     submitted_at: datetime | None = None
     late: bool = False
+    # A later deadline that was given in the LMS.
+    extended_to: datetime | None = None
     notes: tuple[str, ...] = ()
     # Why a later attempt gave no score, and so did not replace this result.
     setback: str = ""
@@ -109,6 +111,16 @@ class Grade(Struct, frozen=True, kw_only=True):
     attention: tuple[str, ...] = ()
     # The judge's doubts that nobody has settled. Their reasons are in ``attention`` too.
     doubts: tuple[Doubt, ...] = ()
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether staff have yet to settle a doubt, or a mark that was given to other work.
+
+        The score of an untouched handout is certain, and tells its student to send the right file.
+        """
+        marks = [*(each.override for each in self.questions), *(each.mark for each in self.written)]
+        is_doubted = any(doubt.reason != UNTOUCHED for doubt in self.doubts)
+        return is_doubted or any(mark and mark.changed for mark in marks)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -66,7 +66,9 @@ def run(root: Path) -> None:
         result = with_advice(replace(report.result, doubts=doubts), metadata.ids)
         public = report.public and with_advice(report.public, metadata.ids)
         results = results_json(manifest, result, penalty, public=public, notice=notice)
-        results["extra_data"] |= attempts.record()
+        results["extra_data"] |= attempts.record() | metadata.extension(manifest)
+        if report.result.status == "unreadable":
+            results = attempts.in_place_of(results)
         _write(root, results)
 
     def save_so_far() -> None:

@@ -14,6 +14,7 @@ from ottermark.checks.running.recipe import Recipe
 from ottermark.checks.running.varying import compile_check
 from ottermark.checks.verdicts import FAULT_MESSAGE, Verdict
 from ottermark.course import importing_from
+from ottermark.judge.format_1 import migrated
 from ottermark.judge.session import Session
 from ottermark.records.manifest import Case
 from ottermark.worker.surroundings import fix_entropy
@@ -63,7 +64,8 @@ class Assignment:
             kind = Doctest if case.kind == "doctest" else TestFunction
             test = kind(case, self.manifest.own_builtins)
             return lambda session, _: test.run(session)
-        check = compile_check(case.source, self._names, case.hidden, case.forms, self.recipe)
+        source = migrated(case.source) if self.manifest.format == 1 else case.source
+        check = compile_check(source, self._names, case.hidden, case.forms, self.recipe)
 
         def run(session: Session, rehearsal: bool) -> Verdict:
             fix_entropy(_SEED)
