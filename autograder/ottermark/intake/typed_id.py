@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from ottermark.checks.variants.ids import MOST_IDS, STANDARD, announced_in
 from ottermark.intake.document import SentCell
-from ottermark.intake.notebooks import as_dict, as_list, as_text
+from ottermark.intake.notebooks import as_text
 from ottermark.intake.text import words
+from ottermark.loose_data import as_dict, as_list
 from ottermark.records.submission import Submission
 
 _CALL = "variant("
