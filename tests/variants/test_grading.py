@@ -121,10 +121,10 @@ def test_a_mistake_is_one_group_across_variants(graded):
 
     for key in ("half1", "borrower"):
         handle = handle_of(grades_in(graded)[key].submission)
-        for place in (f"scores/{handle}/time", f"written/why/{handle}"):
+        for place in (f"scores/{handle}/far", f"written/why/{handle}"):
             page = client.get(f"/api/{place}").text
             assert f"angle = {numbers(CLASS[key][0].lower())[1]}" in page
-            assert CLASS[key][0].lower() not in page.lower().partition("The student")[0]
+            assert CLASS[key][0].lower() not in page.lower()
 
 
 def test_a_regrade_of_one_student_sees_the_others_ids(built, graded, tmp_path):

@@ -10,6 +10,7 @@ from ottermark.intake.alignment import Alignment
 from ottermark.intake.files import SentFile, without_clutter
 from ottermark.intake.saved import AnswerContent, shorten
 from ottermark.intake.search import Found, likeliest_first
+from ottermark.intake.typed_id import holds_only_an_id
 from ottermark.records.result import AnswerPart
 from ottermark.records.submission import Cell, Place, Submission
 from ottermark.records.work import Cells, OwnFile, Work
@@ -57,6 +58,7 @@ def kept_cells(
     picture_bytes = limits.KEPT_IMAGE_BYTES
     for start, stop in zip([0, *stops], stops, strict=False):
         indices = [i for i in _answering(alignment, range(start, stop)) if i not in written]
+        indices = [index for index in indices if not holds_only_an_id(alignment, index)]
         content = AnswerContent({}, limits.KEPT_OUTPUT_CHARACTERS, picture_bytes)
         room = limits.KEPT_CODE_CHARACTERS
         # The cells nearest to the check are the likeliest to hold the answer.

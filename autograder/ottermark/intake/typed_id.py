@@ -9,6 +9,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from ottermark.checks.variants.ids import MOST_IDS, STANDARD, announced_in
+from ottermark.intake.alignment import Alignment
 from ottermark.intake.document import SentCell
 from ottermark.intake.notebooks import as_text
 from ottermark.intake.text import words
@@ -16,6 +17,7 @@ from ottermark.loose_data import as_dict, as_list
 from ottermark.records.submission import Submission
 
 _CALL = "variant("
+_IMPORT = "from ottermark_checks import variant"
 _LONGEST_LINE = 500
 _NO_CELL = "The notebook lacks the cell for the id, so it was graded on the standard numbers."
 
@@ -41,6 +43,14 @@ def with_ids(submission: Submission, sent: Sequence[SentCell], variant_cell: str
             break
         above += f"{cell.source}\n" * (cell.kind == "code")
     return replace(submission, cells=tuple(cells), notes=notes, saved_ids=saved)
+
+
+def holds_only_an_id(alignment: Alignment, index: int) -> bool:
+    """Such a cell answers no question, and would tell a marker whose work it is."""
+    if _CALL not in alignment.cells[index].source:
+        return False
+    origins = [h for h in alignment.origins.get(index, ()) if _IMPORT in alignment.handout[h].source]
+    return any(len(set(alignment.sent[index]) - set(alignment.given[h])) <= 1 for h in origins)
 
 
 def _saved_ids(cells: Sequence[SentCell]) -> Iterator[str]:

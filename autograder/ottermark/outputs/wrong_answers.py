@@ -60,7 +60,8 @@ class CheckAnswers:
         kind = _Kind.of(case)
         # A large class has thousands of lone answers, of which only the first few can be shown.
         if kind in self._students or len(self._students) < GROUPS_SHOWN:
-            example = "\n".join(filter(None, [kind.message, case.detail])) or case.message
+            said = case.message if kind.message == _ON_OWN_NUMBERS else ""
+            example = "\n".join(filter(None, [kind.message, said, case.detail])) or case.message
             self._examples.setdefault(kind, example)
         self._students.setdefault(kind, []).append(student)
         if case.mistake and case.answer:
