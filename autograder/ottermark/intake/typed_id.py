@@ -49,7 +49,9 @@ def holds_only_an_id(alignment: Alignment, index: int) -> bool:
     """Such a cell answers no question, and would tell a marker whose work it is."""
     if _CALL not in alignment.cells[index].source:
         return False
-    origins = [h for h in alignment.origins.get(index, ()) if _IMPORT in alignment.handout[h].source]
+    origins = [
+        h for h in alignment.origins.get(index, ()) if _IMPORT in alignment.handout[h].source
+    ]
     return any(len(set(alignment.sent[index]) - set(alignment.given[h])) <= 1 for h in origins)
 
 
