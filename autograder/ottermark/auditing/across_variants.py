@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 MOST_VARIANTS = 200
 # These are tried however slow the solution is, each with a classmate's answers too.
 FEWEST_VARIANTS = 20
-_SECONDS = 10
+_SECONDS = 6
 # With two options to choose from, half of a class has one's own answer, and that is no fault.
 _MOST_SHARE_COPIED = 0.75
 _ROUND_OFF = 1e-12
