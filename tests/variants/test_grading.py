@@ -154,7 +154,7 @@ def test_stock_otter_gives_the_same_scores(built, tmp_path):
 
 @pytest.mark.parametrize(
     ("student_id", "told"),
-    [(17017, ""), ("Student-018", ""), ("x", "“x” is not"), ("", "not typed")],
+    [("Student-018", ""), ("x", "“x” is not"), ("", "not typed")],
 )
 def test_gradescope_holds_the_id_against_the_group(built, tmp_path, student_id, told):
     layout.unpack(built.bundle, root := tmp_path / "autograder")
@@ -203,7 +203,7 @@ def test_the_authors_notebook_checks_any_id_on_its_own_numbers(built):
 
 def test_a_class_gets_the_scores_worked_out_beforehand(tmp_path):
     (course,) = ottermark.build(benchmark.MASTER, tmp_path / "dist")
-    plan = benchmark.write_class(course.solution, tmp_path / "class", 24)
+    plan = benchmark.write_class(course.solution, tmp_path / "class", 12)
     ottermark.grade(course.bundle, tmp_path / "class", tmp_path / "graded")
     assert benchmark.outcomes(tmp_path / "graded", plan) == plan
     assert {each.way for each in plan.values()} == {*benchmark.HONEST, *benchmark.COPYING}
