@@ -30,6 +30,7 @@ from ..wire.end import describe_error
 from ..wire.link import as_data
 
 _MOST_PARTS = 50
+_ANY_SHAPE = "any"
 # No value is to blame for any other error, such as a missing file or an undefined name.
 _FROM_A_WRONG_FORM = (
     TypeError,
@@ -93,8 +94,15 @@ class SolutionForms:
         wanted_container, wanted_sign, wanted_digest = self.known[label].split()
         # A root, a logarithm or a division is all that minds about a number's sign.
         minds_sign = sign == "void" or isinstance(error, ArithmeticError | ValueError)
-        is_other = (container, digest) != (wanted_container, wanted_digest)
+        is_other = container != wanted_container or wanted_digest not in (digest, _ANY_SHAPE)
         return is_other or (minds_sign and sign not in (wanted_sign, "positive"))
+
+
+def in_common(form: str, other: str) -> str:
+    """The form, less its digest if the solution's value has another on another variant."""
+    return (
+        form if form.split()[2] == other.split()[2] else f"{form.rpartition(' ')[0]} {_ANY_SHAPE}"
+    )
 
 
 def unanswered(label: str) -> CheckFailed:
