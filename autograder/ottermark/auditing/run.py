@@ -8,6 +8,8 @@ from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING
 
+from ottermark.auditing.across_variants import try_variants
+from ottermark.auditing.attempts import Attempt, other_attempts, with_other_draws
 from ottermark.auditing.equivalence import differences
 from ottermark.auditing.exercises import Exercise, find_exercises
 from ottermark.auditing.experiments import Experiments, Run
@@ -16,13 +18,12 @@ from ottermark.auditing.leaks import find_leaks, given_numbers
 from ottermark.auditing.probes import ROLES
 from ottermark.auditing.report import AssignmentAudit, AuditReport
 from ottermark.auditing.seeds import is_seeded_by_handout, own_seeds, reseeded
-from ottermark.auditing.variants import Attempt, other_attempts, with_other_draws
 from ottermark.building.notebook_file import read_notebook
 from ottermark.building.run import pool_for
 from ottermark.bundle import FILES, write_manifest
 from ottermark.course import Paths, find_masters
 from ottermark.engine.pool import Pool
-from ottermark.errors import OttermarkError
+from ottermark.errors import OttermarkError, refuse_on_windows
 from ottermark.records.job import Job, Limits, Order
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ def audit(
     masters: Paths = (), *, on_audited: Callable[[AssignmentAudit], None] = lambda audited: None
 ) -> AuditReport:
     """Audit each master; by default, every one under ``assignments/``. Nothing is written."""
+    refuse_on_windows("An audit")
     started = time.monotonic()
     notebooks = {path: read_notebook(path) for path in find_masters(masters)}
     audits = []
@@ -98,6 +100,8 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
     seen |= {attempt: tried[attempt] for attempt in attempts}
     reruns = [pair for result in (first_rerun, *results[pool.size :]) for pair in result.items()]
 
+    variants = try_variants(draft, sound, experiments)
+
     # With no hidden test, students are meant to see all that they are graded by.
     is_open = not any(case.hidden for each in manifest.questions for case in each.cases)
     handout = _handout_texts(draft, with_tests=not is_open)
@@ -108,11 +112,13 @@ def _audit(draft: "Draft", pool: Pool, started: float) -> AssignmentAudit:
         evidence = Evidence(exercise, seen, again, exercise in drawing)
         graded = exercise.question.possible > 0
         leaks = find_leaks(exercise, evidence.readings, handout, given) if graded else []
-        questions.append(evidence.conclude(leaks))
+        questions.append(evidence.conclude(leaks + variants.findings.get(exercise, [])))
     return AssignmentAudit(
         name=manifest.name,
         questions=tuple(questions),
         has_only_public_tests=is_open,
+        variants=variants.tried,
+        share_copied=variants.copied,
         seeds=max(seeds, draws) + 1,
         seconds=time.monotonic() - started,
     )

@@ -18,7 +18,7 @@ from ottermark.course import Paths, find_masters
 from ottermark.disk import require_writable
 from ottermark.engine.plan import Roles
 from ottermark.engine.pool import Pool
-from ottermark.errors import OttermarkError, sentence
+from ottermark.errors import OttermarkError, refuse_on_windows, sentence
 from ottermark.libraries.imports import to_preload
 from ottermark.records.job import Job, Limits, Order, Report
 from ottermark.records.settings import find_course, read_settings
@@ -56,6 +56,7 @@ def build(
     A master that fails leaves its last good build in place and does not hold up the others. When
     all have been tried, one ``OttermarkError`` names every problem.
     """
+    refuse_on_windows("Building")
     paths = find_masters(masters)
     require_writable(Path(output))
     run = _Run(Path(output))
@@ -89,6 +90,7 @@ class _Run:
         self.output = output
         self.problems: list[str] = []
         self._drafts: dict[str, Draft] = {}
+        self._runs: dict[str, int] = {}
 
     @contextmanager
     def noting_problems(self, path: Path) -> Iterator[None]:
@@ -105,18 +107,17 @@ class _Run:
             pool_for(notebooks) as pool,
         ):
             import_module("ottermark.otter_adapter")  # Otter loads while the workers warm up.
-            from ottermark.building.hidden_files import may_be_withheld
-
             reports: dict[str, dict[str, Report]] = {}
             for order, report in pool.run(self._orders(notebooks, Path(work))):
                 runs = reports.setdefault(order.bundle, {})
                 runs[order.job.key] = report
-                if len(runs) == 2 + may_be_withheld(self._drafts[order.bundle].manifest):
+                if len(runs) == self._runs[order.bundle]:
                     finished = self._drafts.pop(order.bundle)
                     with self.noting_problems(finished.master.path):
                         yield self._finish(finished, **reports.pop(order.bundle))
 
     def _orders(self, notebooks: dict[Path, dict[str, Any]], work: Path) -> Iterator[Order]:
+        from ottermark.building import other_variants
         from ottermark.building.draft import draft
         from ottermark.building.hidden_files import may_be_withheld
 
@@ -126,10 +127,13 @@ class _Run:
                 self._drafts[str(root)] = made = draft(path, root, notebook)
                 seconds = made.manifest.settings.cell_timeout or _SOLUTION_STEP_SECONDS
                 limits = Limits.of(made.manifest, seconds)
+                others = other_variants.jobs(made)
+                self._runs[str(root)] = 2 + len(others) + may_be_withheld(made.manifest)
                 solution = Job(
                     key="solved", submission=made.solution, keep_outputs=True, rehearsal=True
                 )
-                yield Order(job=solution, bundle=str(root), limits=limits)
+                for job in (solution, *others):
+                    yield Order(job=job, bundle=str(root), limits=limits)
                 if may_be_withheld(made.manifest):
                     bare = Job(key="without", submission=made.solution, without_hidden_files=True)
                     yield Order(job=bare, bundle=str(root), limits=limits)
@@ -139,15 +143,21 @@ class _Run:
                 )
 
     def _finish(
-        self, draft: "Draft", solved: Report, blank: Report, without: Report | None = None
+        self,
+        draft: "Draft",
+        solved: Report,
+        blank: Report,
+        without: Report | None = None,
+        **others: Report,
     ) -> Built:
-        from ottermark.building import hidden_files, verdict
+        from ottermark.building import hidden_files, other_variants, verdict
         from ottermark.building.draft import stop_at
         from ottermark.building.products import write_products
 
         draft = hidden_files.settled(draft, solved, without)
         notes = list(verdict.notes(draft, solved.result, blank.result))
-        problems = verdict.solution_problems(draft, solved.result)
+        problems = list(verdict.solution_problems(draft, solved.result))
+        problems = problems or list(other_variants.problems(draft, others))
         if draft.config.assignment.run_tests:
             stop_at(problems)
         else:
@@ -157,6 +167,7 @@ class _Run:
         target = self.output / manifest.name
         self.output.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".building-", dir=self.output) as staged:
+            solved = other_variants.with_shared_forms(solved, others.values())
             write_products(draft, solved, Path(staged))
             put_in_place(Path(staged), target)
         return Built(

@@ -14,6 +14,8 @@ from functools import partial
 from types import ModuleType
 from typing import Any, NoReturn
 
+from ottermark import checks
+
 _INSTALL = re.compile(
     r"\b(pip[\d.]*|conda|mamba|micromamba|apt|apt-get|brew)\b(\s+-\S+)*\s+"
     r"(install|uninstall|update|upgrade)\b"
@@ -38,11 +40,12 @@ def install() -> None:
     sys.argv = ["ipykernel_launcher.py"]
     sys.setrecursionlimit(_RECURSION_LIMIT)
     _skip_installs()
-    if sys.platform == "linux":
-        # Python 3.14 no longer forks by default. Students' kernels mostly do, and only a forked
-        # process can call a function that the notebook defines.
-        default = vars(multiprocessing.context)["_default_context"]
-        default._default_context = multiprocessing.get_context("fork")
+    # A handout carries the checks under this name, and its variant cell imports from them.
+    sys.modules["ottermark_checks"] = checks
+    # macOS and Python 3.14 do not fork by default. Students' kernels mostly do, and only a forked
+    # process can call a function that the notebook defines.
+    default = vars(multiprocessing.context)["_default_context"]
+    default._default_context = multiprocessing.get_context("fork")
 
 
 def stand_in_for_otter(check: Callable[[str], None]) -> Any:

@@ -36,12 +36,12 @@ class JudgeNames:
         namespace = dict(self.namespace)
         for name in names:
             if isinstance(value := namespace.get(name), list | dict | set | np.ndarray):
-                namespace[name] = _copied(value)
+                namespace[name] = copied(value)
         return namespace
 
 
-def _copied(value: Any) -> Any:
+def copied(value: Any) -> Any:
     try:
         return copy.deepcopy(value)
     except TypeError:  # It holds something that cannot be copied, such as a module.
-        return copy.copy(value)
+        return copy.copy(value) if isinstance(value, list | dict | set | np.ndarray) else value
