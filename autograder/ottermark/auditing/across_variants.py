@@ -126,6 +126,7 @@ def _degenerate(exercise: Exercise, own: _ById) -> Iterator[Finding]:
 
 
 def _triviality(numbers: list[float], least: float) -> str:
+    """What makes an answer easy to guess, or nothing. A number up to ``least`` counts as 0."""
     if not numbers:
         return "empty"
     if not any(map(math.isfinite, numbers)):
@@ -136,6 +137,10 @@ def _triviality(numbers: list[float], least: float) -> str:
 def _unvarying(
     exercise: Exercise, own: _ById, copies: list[tuple[CaseResult, ...]], given: set[str]
 ) -> Iterator[Finding]:
+    """Findings for a question on which a classmate's answer would do.
+
+    ``copies`` has the results of the checks for each time that a classmate's answers were tried.
+    """
     if not (sound := [seen for seen in own.values() if seen.readings and passes(seen)]):
         return
     # A function that is right for one student is right for all.
@@ -171,6 +176,7 @@ def _is_function(name: str, seen: Observation) -> bool:
 
 
 def _on_some(kind: Kind, what: str, reasons: Mapping[str, str], own: _ById) -> Iterator[Finding]:
+    """One finding if any variant has the fault. ``reasons`` says, for each such id, what it is."""
     from ottermark.building.other_variants import described
 
     for chosen, reason in list(reasons.items())[:1]:

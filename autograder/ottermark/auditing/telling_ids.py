@@ -70,6 +70,12 @@ def _scalars(draft: "Draft") -> list[tuple[str, dict[str, Any] | None]]:
 
 
 def _traits(values: dict[str, Any] | None, ranked: Mapping[str, list[Any]]) -> Iterator[_Trait]:
+    """What is notable about one id's values, as tuples that start with their rank.
+
+    A value is special if it is 0, 1, an extreme, or as large as another. A corner is a pair of
+    values that both lie in the top or bottom tenth of theirs. ``ranked`` has each name's values
+    over all the ids, in order.
+    """
     if values is None:
         yield (_FAILS,)
         return

@@ -16,7 +16,10 @@ _NAMED = 3
 
 
 def may_be_withheld(manifest: Manifest) -> bool:
-    """A plain test runs beside the student's code, and may pass if it finds no files."""
+    """Whether there are hidden files, and every hidden check is an ``expect`` check.
+
+    A plain test runs beside the student's code, and may pass merely because it finds no files.
+    """
     hidden = (case for question in manifest.questions for case in question.cases if case.hidden)
     return bool(manifest.hidden_files) and all(case.kind == "expect" for case in hidden)
 

@@ -23,6 +23,7 @@ def trial_id(number: int) -> str:
 
 
 def on_variant(submission: Submission, chosen: str) -> Submission:
+    """The submission with this id typed into its variant cell."""
     cells = (replace(cell, source=with_id(cell.source, chosen)) for cell in submission.cells)
     return replace(submission, cells=tuple(cells))
 
@@ -47,7 +48,10 @@ def problems(draft: Draft, reports: Mapping[str, Report]) -> Iterator[OttermarkE
 
 
 def with_shared_forms(solved: Report, others: Iterable[Report]) -> Report:
-    """A shape that differs between variants, as a filtered table's does, is no student's fault."""
+    """The report, keeping of each answer's form only what all the variants have in common.
+
+    A filtered table, for one, has another length for each id, which is no student's fault.
+    """
     forms = dict(solved.forms)
     for other in others:
         for case, known in forms.items():

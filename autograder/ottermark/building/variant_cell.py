@@ -12,15 +12,13 @@ from ottermark.building.preamble import borrowed_imports
 from ottermark.checks.running.names import JudgeNames
 from ottermark.checks.running.recipe import Recipe, imports_variant, recipe_in
 from ottermark.checks.running.source import bound_names, free_names, is_expect_call
-from ottermark.checks.variants.ids import STANDARD
+from ottermark.checks.variants.ids import HANDOUT_IMPORT, STANDARD
 from ottermark.libraries.imports import parse_cell
 
 if TYPE_CHECKING:
     from ottermark.building.views import Views
 
 _IMPORT = re.compile(r"^from +ottermark +import +variant[ \t]*(#.*)?$", re.MULTILINE)
-# Students have no Ottermark. They have the copy of the checks that the handout carries.
-_HANDED_OUT = "from ottermark_checks import variant"
 _ADVICE = "  # If this line fails, run the notebook's first cell."
 _UNSTABLE = {"random", "default_rng", "RandomState", "rvs", "secrets", "uuid", "urandom"}
 _UNSTABLE |= {"now", "today", "random_state", "seed"}
@@ -36,12 +34,12 @@ class VariantCell:
 
 
 def as_handed_out(source: str) -> str:
-    return _IMPORT.sub(_HANDED_OUT + _ADVICE, source)
+    return _IMPORT.sub(HANDOUT_IMPORT + _ADVICE, source)
 
 
 def with_id(source: str, chosen: str) -> str:
     """A cell of the solution or the handout. If it is the variant cell, this id is typed in it."""
-    if _HANDED_OUT not in source or (blank := _blank_id(parse_cell(source))) is None:
+    if HANDOUT_IMPORT not in source or (blank := _blank_id(parse_cell(source))) is None:
         return source
     lines = source.encode().split(b"\n")
     line = lines[blank.lineno - 1]
@@ -77,7 +75,11 @@ def find_variant_cell(master: Master) -> VariantCell | None:
 
 
 def given_names(found: VariantCell, names: JudgeNames, views: "Views") -> set[str]:
-    """Runs the cell as the judge will, and holds the checks against the names that it gives."""
+    """The names that the variant cell gives a value.
+
+    This runs the cell as the judge will. It refuses a cell whose values change between runs, and a
+    check that takes a given name for the student's answer.
+    """
     try:
         recipes = Recipe(found.recipe), Recipe(found.recipe)
     except Exception as error:
@@ -106,6 +108,7 @@ def given_names(found: VariantCell, names: JudgeNames, views: "Views") -> set[st
 
 
 def _problems(recipe: ast.Module) -> Iterator[str]:
+    """What could make the judge work out other numbers from this cell than the student got."""
     if (blank := _blank_id(recipe)) is None:
         yield (
             'this cell must start with an empty id, as in `student_id = ""`, and call '
@@ -136,6 +139,7 @@ def _problems(recipe: ast.Module) -> Iterator[str]:
 
 
 def _unordered(node: ast.AST) -> Iterator[str]:
+    """The source of each set or folder listing whose order the cell may depend on."""
     match node:
         case ast.Call(ast.Name("sorted" | "len") | ast.Attribute(attr="isin")) | ast.Compare():
             return
@@ -150,6 +154,7 @@ def _unordered(node: ast.AST) -> Iterator[str]:
 
 
 def _unstable(recipe: ast.Module, call: ast.Call) -> Iterator[str]:
+    """The names that bring in chance or the clock, other than through the draws of ``call``."""
     draws = {ast.unparse(call)}
     for node in ast.walk(recipe):
         match node:

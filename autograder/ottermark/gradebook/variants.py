@@ -1,4 +1,4 @@
-"""Holds a submission's id against its senders and against the rest of the class.
+"""Compares a submission's id with those of its senders and of the rest of the class.
 
 It is worked out whenever a grade is read, so it holds however few students the last run graded.
 """
@@ -19,7 +19,7 @@ _IN_USE = "EXISTS (SELECT 1 FROM students WHERE submission = submissions.id)"
 
 
 def index_ids(db: sqlite3.Connection, manifest: Manifest) -> None:
-    """Without this index, each grade would read the whole class's results."""
+    """Index the submissions by id, or reading one grade would read the whole class's results."""
     if manifest.variant_cell:
         db.execute(f"CREATE INDEX IF NOT EXISTS submissions_by_variant ON submissions ({_ID})")
 
@@ -31,6 +31,7 @@ def with_doubts(
     team: Sequence[Student],
     result: Result,
 ) -> Result:
+    """The result, with the doubts about its id added."""
     if result.variant is None:
         return result
 

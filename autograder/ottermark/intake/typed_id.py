@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from ottermark.checks.variants.ids import MOST_IDS, STANDARD, announced_in
+from ottermark.checks.variants.ids import HANDOUT_IMPORT, MOST_IDS, STANDARD, announced_in
 from ottermark.intake.alignment import Alignment
 from ottermark.intake.document import SentCell
 from ottermark.intake.notebooks import as_text
@@ -17,7 +17,6 @@ from ottermark.loose_data import as_dict, as_list
 from ottermark.records.submission import Submission
 
 _CALL = "variant("
-_IMPORT = "from ottermark_checks import variant"
 _LONGEST_LINE = 500
 _NO_CELL = "The notebook lacks the cell for the id, so it was graded on the standard numbers."
 
@@ -46,11 +45,14 @@ def with_ids(submission: Submission, sent: Sequence[SentCell], variant_cell: str
 
 
 def holds_only_an_id(alignment: Alignment, index: int) -> bool:
-    """Such a cell answers no question, and would tell a marker whose work it is."""
+    """Whether the cell is the variant cell, with no line changed but the one for the id.
+
+    Such a cell answers no question, and would tell a marker whose work it is.
+    """
     if _CALL not in alignment.cells[index].source:
         return False
     origins = [
-        h for h in alignment.origins.get(index, ()) if _IMPORT in alignment.handout[h].source
+        h for h in alignment.origins.get(index, ()) if HANDOUT_IMPORT in alignment.handout[h].source
     ]
     return any(len(set(alignment.sent[index]) - set(alignment.given[h])) <= 1 for h in origins)
 

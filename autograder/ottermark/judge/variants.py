@@ -24,7 +24,11 @@ def entered_in(session: Session) -> list[str]:
 def with_variant(
     result: Result, assignment: Assignment, submission: Submission, entered: Sequence[str]
 ) -> Result:
-    """``entered`` is empty if the notebook never ended. Its checks have then seen all there is."""
+    """The result, with the id that it was graded on and any others that the notebook had.
+
+    ``entered`` is empty if the notebook never ended. The ids that its checks saw are then all that
+    is known.
+    """
     if not assignment.manifest.variant_cell:
         return result
     cases = (case for question in result.questions for case in question.cases)

@@ -7,6 +7,8 @@ from numbers import Integral
 
 STANDARD = ""
 MOST_IDS = 5
+# Students have no Ottermark, so their variant cell imports from the handout's copy of the checks.
+HANDOUT_IMPORT = "from ottermark_checks import variant"
 # A check asks for the ids under this name, beside the student's variables. No variable can have it.
 NAME = "<ids>"
 # The ids that `variant` has been given in this process, the latest last.
