@@ -1,8 +1,8 @@
 """What the nursery is told when it starts. Workers inherit this, so it holds no secret."""
 
-from typing import Literal
-
 from msgspec import Struct
+
+from ottermark.records.job import ConfinementMode
 
 GOODBYE = b"."
 
@@ -17,7 +17,7 @@ class Roles(Struct, frozen=True):
 class Plan(Struct, frozen=True, kw_only=True):
     preload: list[str]
     roles: Roles
-    confinement: Literal["required", "best", "off"]
+    confinement: ConfinementMode
     network: bool
     # The machine is made afresh for one submission, as on Gradescope.
     alone: bool

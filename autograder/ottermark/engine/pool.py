@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import msgspec
 
@@ -18,7 +18,7 @@ from ottermark.channel import Channel, Closed
 from ottermark.disk import real_path
 from ottermark.engine.plan import GOODBYE, Greeting, Plan, Roles
 from ottermark.errors import OttermarkError
-from ottermark.records.job import Order, Report
+from ottermark.records.job import ConfinementMode, Order, Report
 from ottermark.records.result import Result
 from ottermark.worker.starting import AFRESH, python_command
 
@@ -51,7 +51,7 @@ class Pool:
         *,
         preload: Iterable[str],
         size: int | None = None,
-        confinement: Literal["required", "best", "off"] = "required",
+        confinement: ConfinementMode = "required",
         network: bool = False,
         alone: bool = False,
         private: Iterable[Path] = (),

@@ -14,7 +14,7 @@ NAME_HEADINGS = {"student", "fullname", "name", "firstname", "lastname", "surnam
 _NUMBER = re.compile(r"-?(?:\d[\d., ']*)?\d|-?[.,]\d+")
 _EXPONENT = re.compile(r"-?\d(?:[.,]\d+)?[eE][+-]?\d\d?")
 _DECIMAL = re.compile(r"\d+([.,])\d\d?")
-_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 
 
 class GradeFile:
@@ -170,7 +170,7 @@ class GradeFile:
 
 
 def is_address(cell: str) -> bool:
-    return "@" in cell and bool(_ADDRESS.fullmatch(cell))
+    return "@" in cell and bool(_EMAIL.fullmatch(cell))
 
 
 def plain(text: str) -> str:

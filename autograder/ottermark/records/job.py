@@ -13,6 +13,8 @@ _LEAST_TOTAL_SECONDS = 600
 _TIMES_THE_SOLUTION = 10
 DEFAULT_MEMORY_MB = 2048
 
+ConfinementMode = Literal["required", "best", "off"]
+
 
 class Limits(Struct, frozen=True, kw_only=True):
     """Seconds are those that the submission spends computing or sleeping, not waiting for a core.

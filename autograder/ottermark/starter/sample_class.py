@@ -5,9 +5,10 @@ from pathlib import Path
 
 import nbformat
 
+from ottermark.intake.placeholders import ANSWER_HERE
 from ottermark.records.manifest import Manifest
 
-_PLACEHOLDER = "_Type your answer here, replacing this text._"
+_PLACEHOLDER = f"_{ANSWER_HERE}_"
 # Each student's written answer, and what they typed in place of the solution's code.
 _ATTEMPTS: dict[str, tuple[str, dict[str, str]]] = {
     "student-001": ("The median, because the one breakdown drags the mean up.", {}),

@@ -13,17 +13,16 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 import psutil
 
 from ottermark.channel import Channel, Closed
 from ottermark.errors import OttermarkError
+from ottermark.records.job import ConfinementMode
 from ottermark.worker import forker, scratch, starting
 from ottermark.worker.confinement.base import Confinement, Site
 
 # "required" refuses to run without confinement; "best" takes what there is, for trusted code.
-Mode = Literal["required", "best", "off"]
 
 # Nothing has imported these yet: a Python module, a compiled one, and an installed library.
 _LATE_IMPORTS = ("colorsys", "cmath", "pygments")
@@ -37,7 +36,7 @@ class _Unavailable(Exception):
     """The machine does not allow this confinement."""
 
 
-def proven_confinement(mode: Mode, site: Site) -> Confinement:
+def proven_confinement(mode: ConfinementMode, site: Site) -> Confinement:
     """The best one under which a worker can do its work, and nothing that it must not."""
     if mode == "off":
         return Confinement()
