@@ -129,6 +129,21 @@ def test_a_regrade_redoes_what_changed_and_keeps_the_marks(built, hand_in, sent,
     assert column(out, "final") == {"a": "9", "b": "8", "c": "5"}
 
 
+def test_an_old_download_does_not_silently_undo_a_resubmission(built, hand_in, sent, out, tmp_path):
+    hand_in("a_101_9001_hw", x="5")
+    hand_in("b_102_9002_hw")
+    grade(built.bundle, sent, out)
+    later = hand_in("a_LATE_101_9050_hw-1").rename(tmp_path / "a_LATE_101_9050_hw-1.ipynb")
+    assert grade(built.bundle, later, out).attention == {}
+
+    for graded in (1, 0):
+        summary = grade(built.bundle, sent, out)
+        assert (summary.graded, list(summary.attention)) == (graded, ["canvas-101"])
+        assert "An earlier attempt has taken the place" in column(out, "notes")["canvas-101"]
+    assert grade(built.bundle, later, out).attention == {}
+    assert column(out, "final")["canvas-101"] == "5"
+
+
 def test_the_untouched_handout_needs_a_person_and_a_hint_can_be_pasted(
     built, hand_in, sent, tmp_path
 ):

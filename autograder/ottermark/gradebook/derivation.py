@@ -29,6 +29,13 @@ from ottermark.records.student import Student
 # The "question" of a settled doubt is its reason.
 Kind = Literal["mark", "override", "doubt"]
 
+# Some downloads tell no times, and a student may choose an earlier attempt, so a person decides.
+_WENT_BACK = Doubt(
+    "An earlier attempt has taken the place of a later one, perhaps from an old download. "
+    "If the later one counts, grade it again.",
+    questions=(),
+)
+
 
 class Facts(Struct, frozen=True, kw_only=True):
     """What holds for the whole class, as of the latest run."""
@@ -254,9 +261,11 @@ def _gaps(
 
 def _open_doubts(stored: Stored, questions: Sequence[QuestionGrade]) -> Iterator[Doubt]:
     looked_at = {grade.name for grade in questions if grade.override}
-    for doubt in stored.result.doubts:
+    receipt = stored.receipt
+    went_back = (_WENT_BACK,) if receipt.files in receipt.attempts[:-1] else ()
+    for doubt in (*stored.result.doubts, *went_back):
         seen = stored.settled.get(doubt.reason, StoredMark()).digest
-        settled = seen == doubt_digest(stored.receipt.code, stored.result, doubt)
+        settled = seen == doubt_digest(receipt.code, stored.result, doubt)
         if not settled and looked_at.isdisjoint(doubt.questions):
             yield doubt
 

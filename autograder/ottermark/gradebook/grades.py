@@ -32,6 +32,8 @@ class Receipt(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     # Why a later attempt gave no score, and so did not replace this result.
     setback: str = ""
+    # The ``files`` of each attempt in the order in which they first came, once there are several.
+    attempts: tuple[str, ...] = ()
 
 
 class Mark(Struct, frozen=True, kw_only=True):
@@ -109,7 +111,7 @@ class Grade(Struct, frozen=True, kw_only=True):
     outdated: bool = False
     waiting: tuple[str, ...] = ()
     attention: tuple[str, ...] = ()
-    # The judge's doubts that nobody has settled. Their reasons are in ``attention`` too.
+    # The doubts that nobody has settled. Their reasons are in ``attention`` too.
     doubts: tuple[Doubt, ...] = ()
 
     @property

@@ -94,7 +94,7 @@ class Recorder(Gradebook):
         if failed and receipt.libraries != grade.receipt.libraries:
             return False
         receipt = replace(receipt, code=grade.receipt.code, libraries=grade.receipt.libraries)
-        receipt = _dated(receipt, team, grade.receipt)
+        receipt = _after(_dated(receipt, team, grade.receipt), grade.receipt)
         if receipt != grade.receipt or set(_identified(team, earlier)) != set(grade.team):
             with self._recording():
                 self._put_receipt(self._seat(team, earlier, grade), receipt)
@@ -115,7 +115,7 @@ class Recorder(Gradebook):
             before = before or next(iter(earlier), None)
             submission = self._seat(team, earlier, before)
             if before is not None:
-                receipt = _dated(receipt, team, before.receipt)
+                receipt = _after(_dated(receipt, team, before.receipt), before.receipt)
                 if _is_worse(result, before.result):
                     self._put_receipt(submission, replace(before.receipt, setback=result.cause))
                     put_later_attempt(self._db, submission, work)
@@ -271,6 +271,12 @@ def _dated(receipt: Receipt, team: Sequence[Student], earlier: Receipt) -> Recei
         late=earlier.late,
         extended_to=earlier.extended_to,
     )
+
+
+def _after(receipt: Receipt, earlier: Receipt) -> Receipt:
+    """Add this attempt to the student's earlier ones, so that a return to one is noticed."""
+    attempts = tuple(dict.fromkeys((*earlier.attempts, earlier.files, receipt.files)))
+    return replace(receipt, attempts=attempts if len(attempts) > 1 else ())
 
 
 def _identified(team: Sequence[Student], earlier: Sequence[Grade]) -> list[Student]:
