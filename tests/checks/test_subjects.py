@@ -223,3 +223,15 @@ def test_a_loop_over_an_endless_generator_ends(monkeypatch):
     monkeypatch.setattr("ottermark.checks.limits.YIELDED", 50)
     found = verdict("expect(list(f())).equals([0])", "f = itertools.count")
     assert found.outcome == "error" and "more than 50 items" in found.message
+
+
+@pytest.mark.parametrize(("heights", "expected"), [("2, 0, 5", "passed"), ("2, 1, 5", "wrong")])
+def test_a_bar_of_no_height_may_stand_where_there_is_no_mass(heights, expected):
+    code = f"ax = plt.figure().gca(); ax.bar([1, 2, 3], [{heights}])"
+    assert verdict("expect(ax).shows_masses([1, 3], [2, 5])", code).outcome == expected
+
+
+def test_an_option_that_a_verb_lacks_is_named_with_those_that_it_has():
+    found = verdict("expect(a).between(0, 1, strict=True)", "a = 0.5")
+    assert found.outcome == "fault"
+    assert found.detail.endswith("argument 'strict'. It takes low, high.")

@@ -1,6 +1,7 @@
 """What every verb shares: the answer under test, and the one place where it is decided."""
 
 import functools
+import inspect
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self, TypeVar, cast
@@ -40,9 +41,22 @@ def verb(method: Method) -> Method:
         except (CheckFailed, CheckFault):
             raise
         except Exception as error:
+            _require_its_arguments(method, args, kwargs)
             raise AuthorsCodeFailed(f"{method.__name__} could not compare the values.") from error
 
     return cast(Method, judge)
+
+
+def _require_its_arguments(
+    method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> None:
+    """A verb that is called wrongly is the author's fault, whatever the student's answer is."""
+    signature = inspect.signature(method)
+    try:
+        signature.bind(None, *args, **kwargs)
+    except TypeError as error:
+        names = ", ".join(list(signature.parameters)[1:]) or "nothing"
+        raise CheckFault(f"{method.__name__}: {error}. It takes {names}.") from None
 
 
 class Subject:

@@ -124,7 +124,9 @@ def shows_masses(panel: Panel, masses: Array) -> bool:
     visible = masses[:, p > 2 * NEAR * p.max()]
     marks = []
     for mark in _point_sets(panel):
-        inside = mark[:, (mark[0] >= k.min() - reach[0]) & (mark[0] <= k.max() + reach[0])]
+        is_inside = (mark[0] >= k.min() - reach[0]) & (mark[0] <= k.max() + reach[0])
+        # A mass of 0 may be drawn at a value that `k` leaves out.
+        inside = mark[:, is_inside & (mark[1] != 0)]
         if inside.size and found_among(inside, masses, reach).all():
             marks.append(inside)
     return bool(marks) and bool(found_among(visible, np.hstack(marks), reach).all())
