@@ -23,6 +23,7 @@ _MODULES = (
     "polars",
     "xarray",
     "sparse",
+    "graphs",
     "patterns",
     "arrays",
     "instances",

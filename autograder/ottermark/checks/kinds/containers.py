@@ -1,7 +1,7 @@
 """Lists, tuples, sets and dictionaries, and the other types that hold items as they do."""
 
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Mapping, MappingView
+from collections.abc import Mapping, MappingView, Set
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,17 @@ from .kind import Comparison, Decoder, Encoder, Kind, Malformed, Style
 from .numbers import difference_in_numbers, not_numbers
 from .remote import Remote
 from .rows import by_label, has_unique_rows, in_order_of, sort_key
-from .values import Fields, Record, as_items, as_numbers, is_installed, is_instance, is_series
+from .values import (
+    Fields,
+    LiveSetView,
+    Record,
+    SetView,
+    as_items,
+    as_numbers,
+    is_installed,
+    is_instance,
+    is_series,
+)
 from .whole_numbers import is_nested_alike
 from .wording import count, first_few
 
@@ -32,10 +42,11 @@ _MAPPINGS |= {
 _PACK_FROM = 64
 _PACKABLE = ({float, np.float64}, {int, np.int64}, {bool, np.bool_})
 _MOST_HASH_CLASHES = 200
+_PLAIN = (list, tuple, dict, set, Record, SetView, LiveSetView)
 
 
 class Containers(Kind):
-    tags = ("list", "tuple", "packed", "set", "fields", *_MAPPINGS)
+    tags = ("list", "tuple", "packed", "set", "view", "fields", *_MAPPINGS)
 
     def recognises(self, value: Any) -> bool:
         return isinstance(
@@ -50,6 +61,9 @@ class Containers(Kind):
             return encoder.as_object(value, holds_data=True)
         if isinstance(value, set | frozenset):
             return ["set", encoder.each(value)]
+        if isinstance(value, SetView) or (isinstance(value, Mapping) and isinstance(value, Set)):
+            handle = encoder.as_object(value) if encoder.keeps_objects else None
+            return ["view", handle, encoder.encode(dict(value.items()))]
         if isinstance(value, Mapping):
             return [_mapping_tag(value), encoder.each(value.keys()), encoder.each(value.values())]
         tag = "tuple" if isinstance(value, tuple) else "list"
@@ -72,6 +86,12 @@ class Containers(Kind):
                 return _MAPPINGS[tag](dict(pairs))
             case ["set", list(items)]:
                 return set(as_keys(decoder.each(items)))
+            case ["view", None, ["dict", *_] as items]:
+                return SetView(decoder.decode(items))
+            case ["view", whole, ["dict", *_] as items]:
+                view = LiveSetView(decoder.decode(items))
+                view._whole = decoder.decode(whole)
+                return view
             case ["packed", "list" | "tuple" as tag, array]:
                 items = decoder.column(array).tolist()
                 return items if tag == "list" else tuple(items)
@@ -91,6 +111,8 @@ class Containers(Kind):
         return value
 
     def difference(self, value: Any, expected: Any, compare: Comparison) -> str | None:
+        if isinstance(expected, SetView) and not isinstance(value, dict):
+            expected = set(expected)
         if isinstance(expected, dict):
             return difference_in_mappings(value, expected, compare)
         if isinstance(expected, Fields) and isinstance(value, Remote | Instance):
@@ -104,7 +126,7 @@ class Containers(Kind):
     def show(self, value: Any, style: Style) -> str:
         if isinstance(value, Record) and "x" in value:
             return f"a result with x = {style.part(value['x'])}"
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and not isinstance(value, SetView):
             pairs = (f"{style.part(key)}: {style.part(item)}" for key, item in value.items())
             return f"{{{first_few(pairs, len(value))}}}"
         if isinstance(value, set | frozenset):
@@ -193,7 +215,7 @@ def _mapping_tag(value: Any) -> str:
 
 def _has_own_methods(cls: type) -> bool:
     """Whether a container has methods that its data alone would lack, as a student's class may."""
-    return cls is deque or (cls not in (list, tuple, dict, set, Record) and not is_installed(cls))
+    return cls is deque or (cls not in _PLAIN and not is_installed(cls))
 
 
 def _hashable(key: Any) -> Any:

@@ -194,12 +194,14 @@ def in_order_of(value: Any, expected: Any) -> Any:
     wanted = as_items(expected)
     if items is None or wanted is None or len(items) != len(wanted):
         return value
-    keys = (_by_fields(each, opened(wanted[0])) for each in (items, wanted)) if wanted else ([], [])
+    keys = (_like(each, opened(wanted[0])) for each in (items, wanted)) if wanted else ([], [])
     return [items[place] for place in _places(*keys)]
 
 
-def _by_fields(items: list[Any], model: Any) -> list[Any]:
-    """Each item as the values of the model's fields, if it has them, so that all sort alike."""
+def _like(items: list[Any], model: Any) -> list[Any]:
+    """Each item as a set if the model is one, or as the model's fields, so that all sort alike."""
+    if isinstance(model, set | frozenset):
+        return [item if (own := _members(item)) is None else own for item in items]
     if not (names := fields_of(model)):
         return items
     found = (fields_like(item, model) for item in items)
@@ -207,6 +209,11 @@ def _by_fields(items: list[Any], model: Any) -> list[Any]:
         list(fields.values()) if len(fields) == len(names) else item
         for item, fields in zip(items, found, strict=True)
     ]
+
+
+def _members(item: Any) -> list[Any] | None:
+    members = list(item) if isinstance(item, set | frozenset) else as_items(item)
+    return None if members is None else sorted(members, key=sort_key)
 
 
 def sort_key(item: Any) -> tuple[Any, ...]:

@@ -44,6 +44,24 @@ class Record(dict[Any, Any]):
         raise AttributeError(f"the result has no attribute {name!r}")
 
 
+class SetView(dict[Any, Any]):
+    """A mapping that is also the set of its keys, as a graph's ``nodes`` and ``edges`` are."""
+
+
+class LiveSetView(SetView):
+    """A call, as in ``nodes(data=True)``, and any other attribute are asked of the original."""
+
+    _whole: Any
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._whole(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._whole, name)
+
+
 class Fields(tuple[Any, ...]):
     """A named tuple. Any attribute other than a field is asked of the original."""
 
@@ -125,7 +143,7 @@ def as_moment(value: datetime.date) -> datetime.datetime:
 
 def as_items(value: Any) -> list[Any] | None:
     """The items of any kind of ordered collection."""
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | SetView):
         return list(value)
     if wraps_an_array(value) and not is_series(value) and not hasattr(value, "columns"):
         value = value.to_numpy()

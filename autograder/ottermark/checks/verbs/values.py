@@ -44,8 +44,9 @@ class ValueVerbs(Subject):
             self._note_round_off(expected)
         elif self._tally.rehearsal and rel is None:
             self._note_rounding(expected, tolerance)
-        accepted = [expected, *(other for other in also if other is not ...)]
-        self._compare(accepted, tolerance, mistakes, follows_from, by, up_to_sign, any_order)
+        self._compare(
+            [expected, *also], tolerance, mistakes, follows_from, by, up_to_sign, any_order
+        )
         return self
 
     @verb
@@ -56,9 +57,10 @@ class ValueVerbs(Subject):
         any_order: bool = False,
         follows_from: Sequence[Any] = (),
         by: Rule = None,
+        also: Iterable[Any] = (),
     ) -> Self:
         """Counts, text, truth values, None, and lists or sets of them, exactly."""
-        self._compare([expected], EXACT, mistakes, follows_from, by, any_order=any_order)
+        self._compare([expected, *also], EXACT, mistakes, follows_from, by, any_order=any_order)
         return self
 
     @verb
@@ -145,7 +147,9 @@ class ValueVerbs(Subject):
     ) -> None:
         carried = Carried(follows_from, by)
         is_fixed = any(value is accepted[0] for value in self._tally.fixed)
-        accepted = [self._expected(target) for target in accepted]
+        # An `also` that rests on a useless earlier answer has become `...`.
+        others = (other for other in accepted[1:] if other is not ...)
+        accepted = [self._expected(target) for target in (accepted[0], *others)]
         expected = accepted[0]
         if not is_fixed:
             self._require_substance(expected)

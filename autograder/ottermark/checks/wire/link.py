@@ -72,7 +72,7 @@ class Link(End):
         if not callable(value):
             raise CheckFault(
                 f"A check cannot hand a student's code an object of type {type(value).__name__}. "
-                "Pass numbers, text, arrays, tables, functions or the student's own objects."
+                "Pass numbers, text, arrays, tables, graphs, functions or the student's objects."
             )
         return ["function", self.keep(value), *describe_function(value)]
 
