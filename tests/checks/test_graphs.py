@@ -6,6 +6,7 @@ import networkx as nx
 import pytest
 
 from checks.answers import cases, verdict
+from ottermark.auditing.probes.readings import read
 from ottermark.checks.kinds.kind import Malformed
 from ottermark.checks.limits import TooLarge
 from ottermark.checks.wire.codec import Decoder, Encoder
@@ -94,6 +95,14 @@ def test_right_and_wrong_answers(check, answer, is_right):
 def test_a_message_shows_the_graph_that_was_passed_in():
     found = verdict("expect(f).behaves_like(len, on=[nx.path_graph(3)])", "f = nx.Graph.size", DATA)
     assert found.message.startswith("`f(a Graph with 3 nodes and the edges [0, 1], [1, 2])` gives")
+
+
+def test_the_audit_reads_equal_graphs_alike_and_tells_others_apart():
+    def reading(*edges):
+        return read({"g": nx.Graph(edges)}, ["g"], "")
+
+    assert reading((1, 2), (2, 3)) == reading((3, 2), (2, 1)) != reading((1, 2), (1, 3))
+    assert reading((1, 2, {"km": 1})) != reading((1, 2, {"km": 2}))
 
 
 def sent(graph):

@@ -1,5 +1,6 @@
 """Reads a question's answers for the audit, and spoils them, without a look at its checks."""
 
+import hashlib
 import linecache
 import pickle
 import random
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ottermark.auditing.probes.arguments import Calls, call, unpack
-from ottermark.checks.kinds import show, translated
+from ottermark.checks.kinds import graphs, show, translated
 from ottermark.checks.kinds.plots.figures import axes_of
 from ottermark.checks.kinds.plots.panels import Plot
 from ottermark.checks.kinds.remote import Remote
@@ -120,6 +121,8 @@ def _parts(path: str, value: Any) -> Iterator[Part]:
     elif isinstance(value, Record) and "x" in value:
         # The rest of an optimiser's result tells how it got there.
         yield from _parts(path, {"x": value["x"], "fun": value.get("fun")})
+    elif graphs.KIND.recognises(value):
+        yield from _graph(path, value)
     elif isinstance(value, dict) or is_table(value):
         for key, item in value.items():
             yield from _parts(f"{path}.{key}", item)
@@ -133,6 +136,22 @@ def _parts(path: str, value: Any) -> Iterator[Part]:
         yield path, {"form": show(value)}
     else:
         yield path, {"form": repr(sorted(map(repr, value)) if isinstance(value, set) else value)}
+
+
+def _graph(path: str, graph: Any) -> Iterator[Part]:
+    """The order of the nodes and edges is no part of a graph."""
+    ends = list if graph.is_directed() else sorted
+    nodes = sorted(
+        (repr(node), repr(sorted(map(repr, data.items())))) for node, data in graph.nodes.items()
+    )
+    edges = sorted(
+        (ends(map(repr, pair)), repr(sorted(map(repr, data.items()))))
+        for *pair, data in graph.edges(data=True)
+    )
+    yield (
+        path,
+        {"form": hashlib.sha256(repr([graph.is_directed(), nodes, edges]).encode()).hexdigest()},
+    )
 
 
 def _numbers(path: str, numbers: Array) -> Iterator[Part]:
