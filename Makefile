@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LEAN := .venv/lean/bin
 
-.PHONY: all bench course sample data test gradescope notebooks programs imported lint lock clean
+.PHONY: all bench course sample data test gradescope notebooks programs imported pictures lint lock clean
 
 all: sample
 
@@ -63,6 +63,10 @@ bench: .venv/nbgrader/ready .venv/lean/ready
 	$(LEAN)/python -m benchmarks.side_by_side
 	$(LEAN)/python -m benchmarks.machine_learning
 	$(LEAN)/python -m benchmarks.large_class
+
+# Follows docs/walkthrough.md in Chromium, and takes every picture in docs/images again.
+pictures: .venv/ready
+	PYTHONPATH=.:tests $(BIN)/python tests/pictures.py
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -6,7 +6,7 @@ import shlex
 import signal
 import subprocess
 import sys
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from functools import cache
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
@@ -43,14 +43,23 @@ def graded_starter(base):
         return Path.cwd()
 
 
-def _start_and_stop(arguments):
-    command = [sys.executable, "-m", "ottermark", *arguments, "--no-browser"]
+@contextmanager
+def marking(arguments):
+    """Run `ottermark mark`, and give its address and the lines that it prints at first."""
+    command = [sys.executable, "-m", "ottermark", "mark", *arguments, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            address = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
-            with build_opener(ProxyHandler({})).open(address, timeout=30) as page:
-                assert b"Ottermark" in page.read()
+            output = server.stdout.readline() + server.stdout.readline()
+            yield re.search(r"http://127\.0\.0\.1:\d+/\S*", output)[0], output
         finally:
             server.send_signal(signal.SIGTERM)
         assert "The marks are saved" in server.communicate(timeout=30)[0]
     assert server.returncode == 0
+
+
+def _start_and_stop(arguments):
+    with (
+        marking(arguments[1:]) as (address, _),
+        build_opener(ProxyHandler({})).open(address, timeout=30) as page,
+    ):
+        assert b"Ottermark" in page.read()

@@ -1,19 +1,14 @@
 """A student in real JupyterLab, from the handout through checks and export to the grade."""
 
 import csv
-import json
-import os
-import secrets
 import shutil
-import subprocess
-import sys
-import time
 
 import pytest
 from playwright.sync_api import expect
 
 import ottermark
 from browsers import chromium
+from jupyter_lab import command, jupyter_lab, open_notebook, type_over
 from masters import PREAMBLE, build_course, config, markdown, question
 
 CELLS = [
@@ -28,12 +23,6 @@ CELLS = [
     ),
     question("why", [markdown("By symmetry.")], manual=True),
 ]
-# Autosave would hide an export that does not save, and the rest would reach for the internet.
-SETTINGS = {
-    "@jupyterlab/docmanager-extension/plugin": {"autosave": False},
-    "@jupyterlab/apputils-extension/notification": {"fetchNews": "false"},
-    "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
-}
 
 
 @pytest.fixture
@@ -41,52 +30,8 @@ def lab(tmp_path):
     """The student's folder and a page of JupyterLab on it, where Ottermark cannot be imported."""
     home, own = tmp_path / "home", tmp_path / "jupyter"
     home.mkdir()
-    for name, settings in SETTINGS.items():
-        (path := own / "lab" / "user-settings" / f"{name}.jupyterlab-settings").parent.mkdir(
-            parents=True
-        )
-        path.write_text(json.dumps(settings))
-    (own / "ottermark.py").write_text("raise ModuleNotFoundError('ottermark')")
-    token = secrets.token_hex(16)
-    places = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
-    options = "--no-browser --allow-root --ip=127.0.0.1 --port=0 --expose-app-in-browser"
-    options += " --LabApp.extension_manager=readonly --LabApp.news_url=None"
-    options += " --LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"
-    with chromium() as browser:
-        server = subprocess.Popen(
-            [sys.executable, "-m", "jupyterlab", *options.split()],
-            cwd=home,
-            env=os.environ
-            | dict.fromkeys((*places, "PYTHONPATH"), str(own))
-            | {"JUPYTER_TOKEN": token},
-        )
-        try:
-            while not (started := [p for p in own.glob("jpserver-*.json") if p.stat().st_size]):
-                assert server.poll() is None
-                time.sleep(0.2)
-            page = browser.new_page(viewport={"width": 1200, "height": 1100})
-            page.set_default_timeout(120_000)
-            page.goto(f"{json.loads(started[0].read_text())['url']}lab?token={token}")
-            page.locator(".jp-Launcher").wait_for()
-            yield home, page
-        finally:
-            server.terminate()
-            server.wait()
-
-
-def command(page, name, **arguments):
-    page.evaluate(
-        "async ([n, a]) => { await jupyterapp.commands.execute(n, a) }", [name, arguments]
-    )
-
-
-def type_over(page, old, new):
-    cell = page.locator(".jp-Cell", has_text=old)
-    if cell.locator(".jp-MarkdownOutput").is_visible():
-        cell.locator(".jp-MarkdownOutput").dblclick()
-    cell.locator(".cm-content").click()
-    page.keyboard.press("Control+a")
-    page.keyboard.insert_text(new)
+    with chromium() as browser, jupyter_lab(browser, home, own) as page:
+        yield home, page
 
 
 def export(page, name):
@@ -103,10 +48,7 @@ def test_a_duplicated_an_unsaved_and_a_renamed_notebook_hand_in_the_work(lab, tm
     built = build_course(tmp_path, *CELLS, solutions="FIVE = 1 / 6")
     for name in ("hw.ipynb", "hw-Copy1.ipynb"):
         shutil.copy(built.handout, home / name)
-    command(page, "docmanager:open", path="hw-Copy1.ipynb")
-    page.wait_for_function(
-        "jupyterapp.shell.currentWidget.sessionContext?.session?.kernel?.status == 'idle'"
-    )
+    open_notebook(page, "hw-Copy1.ipynb")
     assert page.locator(".jp-CodeCell").first.bounding_box()["height"] < 100
 
     type_over(page, "p = ...", "p = 0.5")
