@@ -18,6 +18,7 @@ from ottermark.intake.notebooks import notebook_document
 from ottermark.intake.places import find_places
 from ottermark.intake.saved import AnswerContent, last_run, run_count
 from ottermark.intake.search import Found, Search
+from ottermark.intake.typed_id import with_ids
 from ottermark.intake.working_folder import WorkingFolder
 from ottermark.intake.written import find_answer
 from ottermark.records.manifest import Manifest
@@ -118,4 +119,6 @@ def _assemble(
         notes=tuple(notes),
         doubts=tuple(dict.fromkeys(doubt for _, doubt in remarks if doubt)),
     )
+    if manifest.variant_cell:
+        submission = with_ids(submission, document.cells, manifest.variant_cell)
     return submission, replace(own, ends=own.ends | ends)

@@ -10,6 +10,7 @@ from ottermark.records.result import CaseResult
 GROUPS_SHOWN = 6
 FEWEST_TO_DOUBT_THE_KEY = 3
 SHARE_TO_DOUBT_THE_KEY = 0.25
+_ON_OWN_NUMBERS = "Other values, each on the student's own numbers. For the first of them:"
 
 
 class _Kind(NamedTuple):
@@ -23,6 +24,8 @@ class _Kind(NamedTuple):
     def of(cls, case: CaseResult) -> "_Kind":
         if case.mistake:
             return cls(mistake=case.mistake)
+        if case.variant and case.answer:
+            return cls(message=_ON_OWN_NUMBERS)
         return cls(value=case.answer) if case.answer else cls(message=case.message)
 
 
@@ -57,7 +60,8 @@ class CheckAnswers:
         kind = _Kind.of(case)
         # A large class has thousands of lone answers, of which only the first few can be shown.
         if kind in self._students or len(self._students) < GROUPS_SHOWN:
-            example = "\n".join(filter(None, [kind.message, case.detail])) or case.message
+            said = case.message if kind.message == _ON_OWN_NUMBERS else ""
+            example = "\n".join(filter(None, [kind.message, said, case.detail])) or case.message
             self._examples.setdefault(kind, example)
         self._students.setdefault(kind, []).append(student)
         if case.mistake and case.answer:
