@@ -13,7 +13,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from ottermark.engine.pool import THREADS
+from ottermark.engine.launch import THREADS
 from ottermark.libraries.imports import parse_cell, to_preload
 
 

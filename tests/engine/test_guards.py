@@ -163,7 +163,7 @@ def test_the_other_probes_succeed_with_their_guards_taken_out(checkout):
     load_early = f"sys.held = open('{checkout.course}/solutions/__init__.py').read(); gc.freeze()"
     with checkout.weakened(
         ("worker/warming.py", "gc.freeze()", load_early),
-        ("engine/pool.py", "env=_environment(scratch)", "env=None"),
+        ("engine/launch.py", "env=_environment(self.scratch)", "env=None"),
         ("judge/replies.py", "MAX_BYTES = ", "MAX_BYTES = None and "),
         ("judge/replies.py", "raise Garbled from error", "raise"),
     ):

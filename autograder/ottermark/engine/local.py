@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from ottermark.bundle import Bundle
+from ottermark.engine.launch import Launch
 from ottermark.engine.pool import Pool
 from ottermark.libraries.installed import require_libraries
 from ottermark.records.job import Job, Limits, Order
@@ -14,7 +15,10 @@ from ottermark.records.settings import find_course
 
 def private_paths(bundle: Bundle, others: Iterable[Path]) -> list[Path]:
     """These paths, the bundle, and the courses around them."""
-    paths = [*others, bundle.path, bundle.root]
+    return with_their_courses([*others, bundle.path, bundle.root])
+
+
+def with_their_courses(paths: list[Path]) -> list[Path]:
     return [*paths, *filter(None, map(find_course, paths))]
 
 
@@ -29,7 +33,9 @@ class Engine:
         cell_timeout: float | None = None,
         unconfined: bool = False,
         private: Iterable[Path] = (),
+        launch: Launch | None = None,
     ) -> None:
+        self._launch = launch
         self._bundle, self._jobs, self._unconfined = bundle, jobs, unconfined
         self._limits = Limits.of(bundle.manifest, cell_timeout)
         self._private = private_paths(bundle, private)
@@ -44,6 +50,7 @@ class Engine:
             network=manifest.settings.network,
             private=self._private,
             leftovers=[self._bundle.root],
+            launch=self._launch,
         )
         try:
             self.protections = self._pool.protections

@@ -30,12 +30,14 @@ _JUDGE_MEMORY_MB = 4096
 
 def main(descriptor: int) -> None:
     control = socket.socket(fileno=descriptor)
-    pool = Channel(control)
-    plan = msgspec.json.decode(pool.receive(), type=Plan)
-    leftovers = plan.leftovers
+    pool, folder = Channel(control), Path.cwd()
+    leftovers: list[str] = []
     try:
-        private = [Path(path) for path in plan.private]
-        site = Site(private, Path(plan.scratch), plan.network, plan.alone)
+        if not starting.AFRESH:
+            _load_ottermark()
+        plan = msgspec.json.decode(pool.receive(), type=Plan)
+        leftovers = plan.leftovers
+        site = Site([Path(path) for path in plan.private], folder, plan.network, plan.alone)
         confinement = proven_confinement(plan.confinement, site)
         pool.send(msgspec.json.encode(Greeting(True, str(confinement))))
         if _serve(control, plan, confinement):
@@ -49,8 +51,8 @@ def main(descriptor: int) -> None:
         with suppress(ChildProcessError):
             while True:
                 os.wait()
-        for folder in (plan.scratch, *leftovers):
-            scratch.remove(Path(folder))
+        for path in (folder, *map(Path, leftovers)):
+            scratch.remove(path)
     os._exit(0)
 
 
@@ -73,10 +75,16 @@ def _serve(control: socket.socket, plan: Plan, confinement: Confinement) -> bool
 
 
 @cache
-def _warm_up(preload: tuple[str, ...], roles: Roles) -> forker.Work:
-    """Bring this process to the state in which every judge and every worker begins."""
+def _load_ottermark() -> None:
+    """This is the part of warming up that needs no plan, so it is done while that is awaited."""
     elsewhere.install()
     import_module("ottermark.judge.service")
+
+
+@cache
+def _warm_up(preload: tuple[str, ...], roles: Roles) -> forker.Work:
+    """Bring this process to the state in which every judge and every worker begins."""
+    _load_ottermark()
     from ottermark.worker.warming import warm_shell
 
     resolve_name(roles.judge)
@@ -96,5 +104,5 @@ def _judge(client: socket.socket, to_forker: socket.socket, plan: Plan) -> None:
     from ottermark.judge.session import Bench
 
     limit_memory(_JUDGE_MEMORY_MB)
-    bench = Bench(forker.Forker(to_forker), Path(plan.scratch), client.fileno())
+    bench = Bench(forker.Forker(to_forker), Path.cwd(), client.fileno())
     service.serve(Channel(client), bench, resolve_name(plan.roles.judge))

@@ -22,7 +22,6 @@ class Plan(Struct, frozen=True, kw_only=True):
     # The machine is made afresh for one submission, as on Gradescope.
     alone: bool
     private: list[str]
-    scratch: str
     # Folders that the pool would have removed, had it not been killed.
     leftovers: list[str]
 

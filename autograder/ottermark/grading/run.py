@@ -12,8 +12,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ottermark.bundle import open_bundle
+from ottermark.engine.launch import Launch
+from ottermark.engine.local import with_their_courses
 from ottermark.errors import OttermarkError, refuse_on_windows
-from ottermark.gradebook import Receipt, Recorder, digest
+from ottermark.gradebook import FILE_NAME, Receipt, Recorder, digest
 from ottermark.grading.arguments import check_paths
 from ottermark.grading.batch import Batch, Runner, encodable
 from ottermark.grading.late_rule import current_rule, doubts
@@ -66,7 +68,17 @@ def grade(
     if (jobs is not None and jobs < 1) or (cell_timeout is not None and not cell_timeout > 0):
         raise OttermarkError("The number of jobs and the cell timeout must be more than 0.")
 
+    def say(text: str) -> None:
+        if announce is not None:
+            with tqdm.external_write_mode():
+                announce(text)
+
     with ExitStack() as stack:
+        private = [path.resolve() for path in (bundle, submissions, output)]
+        launch = None
+        # The engine's start overlaps the reading. A later run may have nothing to grade.
+        if scheduler is None and not (output / FILE_NAME).exists():
+            launch = stack.enter_context(closing(Launch(with_their_courses(private))))
         opened = stack.enter_context(open_bundle(bundle))
         download = stack.enter_context(open_download(submissions, opened.manifest))
         unplaced = tuple(map(encodable, download.unplaced))
@@ -76,11 +88,6 @@ def grade(
         book = stack.enter_context(
             Recorder.start(output, opened.manifest, opened.digest, unplaced=unplaced)
         )
-
-        def say(text: str) -> None:
-            if announce is not None:
-                with tqdm.external_write_mode():
-                    announce(text)
 
         @contextmanager
         def start_engine() -> Iterator[Runner]:
@@ -92,12 +99,12 @@ def grade(
                 undeclared.require_imported(opened, download.entries)
                 notes += undeclared.other_versions(opened.manifest)
                 in_use = undeclared.with_libraries_in_use(opened, download.entries)
-            with _engine(scheduler, say)(
+            with _engine(scheduler, say, launch)(
                 in_use,
                 jobs=jobs,
                 cell_timeout=cell_timeout,
                 unconfined=unconfined,
-                private=[path.resolve() for path in (bundle, submissions, output)],
+                private=private,
             ) as engine:
                 say("\n".join([engine.protections, *notes]))
                 yield engine
@@ -123,12 +130,12 @@ def grade(
 
 
 def _engine(
-    scheduler: str | None, say: Callable[[str], None]
+    scheduler: str | None, say: Callable[[str], None], launch: Launch | None
 ) -> Callable[..., AbstractContextManager[Runner]]:
     if scheduler is None:
         from ottermark.engine import Engine
 
-        return Engine
+        return partial(Engine, launch=launch)
     from ottermark.cluster.environment import require_dask
 
     require_dask()

@@ -26,7 +26,7 @@ from ottermark.worker.confinement.base import Confinement, Site
 Mode = Literal["required", "best", "off"]
 
 # Nothing has imported these yet: a Python module, a compiled one, and an installed library.
-_LATE_IMPORTS = ("colorsys", "cmath", "pygments")
+_LATE_IMPORTS = ("colorsys", "cmath", "pygments.styles.tango")
 _MEMORY_MB = 256
 _SECONDS_TO_CONNECT = 5
 _LOOPBACK = "127.0.0.1"

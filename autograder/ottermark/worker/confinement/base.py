@@ -21,6 +21,7 @@ MAX_TASKS = 256
 _RESERVED_MB = 8192
 # Linux allows this many by default, and macOS only 256.
 _OPEN_FILES = 1024
+_MOST_SEARCHES = 20
 
 
 @dataclass(frozen=True)
@@ -76,11 +77,16 @@ class Confinement:
     def clear(self, pid: int, folder: str) -> int:
         """End the worker and all that it started, and return its exit code."""
         if sys.platform != "linux":
-            self._kill_detached(folder)
+            _kill(psutil.Process().children(recursive=True))
         for kill in (os.kill, os.killpg):
             with suppress(ProcessLookupError, PermissionError):
                 kill(pid, signal.SIGKILL)
         code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        # One of them may start another while they are being listed, so we look again.
+        for _ in range(0 if sys.platform == "linux" else _MOST_SEARCHES):
+            if not (detached := _working_in(folder)):
+                break
+            _kill(detached)
         with suppress(ChildProcessError):
             while True:
                 if os.waitpid(-1, os.WNOHANG)[0] == 0:
@@ -96,25 +102,26 @@ class Confinement:
     def _kill_strays(self) -> None:
         _kill(psutil.Process().children(recursive=True))
 
-    def _kill_detached(self, folder: str) -> None:
-        """macOS gives orphans to launchd, so they are known only by working in the folder.
-
-        One with a terminal is a person's shell.
-        """
-        found = psutil.Process().children(recursive=True)
-        for pid in psutil.pids():
-            with suppress(psutil.Error, OSError):
-                process = psutil.Process(pid)
-                if f"{process.cwd()}/".startswith(f"{folder}/") and process.terminal() is None:
-                    found += [process, *process.children(recursive=True)]
-        _kill(found)
-
     def _task_limit(self) -> int:
         """Linux counts all of a user's threads, and macOS all of a user's processes."""
         if sys.platform == "linux":
             threads = [each.info["num_threads"] for each in psutil.process_iter(["num_threads"])]
             return sum(filter(None, threads)) + 16 * MAX_TASKS
         return len(psutil.pids()) + 4 * MAX_TASKS
+
+
+def _working_in(folder: str) -> list[psutil.Process]:
+    """macOS gives orphans to launchd, so they are known only by working in the folder.
+
+    One with a terminal is a person's shell, and is left out.
+    """
+    found = []
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if f"{process.cwd()}/".startswith(f"{folder}/") and process.terminal() is None:
+                found += [process, *process.children(recursive=True)]
+    return found
 
 
 def _kill(processes: list[psutil.Process]) -> None:
