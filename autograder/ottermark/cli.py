@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ottermark.commands import audit, build, export, grade, import_, mark, new
+from ottermark.commands import audit, build, export, grade, import_, mark, new, similar
 from ottermark.errors import OttermarkError, sentence
 
 
@@ -35,5 +35,5 @@ def main() -> None:
     """
 
 
-for _module in (new, import_, build, audit, grade, mark, export):
+for _module in (new, import_, build, audit, grade, mark, similar, export):
     main.add_command(_module.command, _module.__name__.rpartition(".")[2].rstrip("_"))

@@ -56,8 +56,9 @@ class Gradebook:
         self.last_change = 0
 
     @classmethod
-    def open(cls, folder: Path) -> Self:
-        connection = database.connect(folder)
+    def open(cls, folder: Path, *, read_only: bool = False) -> Self:
+        """With ``read_only`` the file stays as it is, even if its format is an earlier one."""
+        connection = database.connect(folder, read_only=read_only)
         try:
             with database.explained(folder):
                 return cls(folder, connection)

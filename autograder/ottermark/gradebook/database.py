@@ -1,5 +1,6 @@
 """The SQLite file: opening it, and its errors as sentences."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -19,7 +20,7 @@ _LOCK_FAILURES = (
 )
 
 
-def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
+def connect(folder: Path, *, create: bool = False, read_only: bool = False) -> sqlite3.Connection:
     path = folder / FILE_NAME
     missing = OttermarkError(
         f"{folder} holds no gradebook: give the folder that `ottermark grade` wrote."
@@ -27,7 +28,12 @@ def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
     if not create and not path.is_file():
         raise missing
     with explained(folder):
-        connection = sqlite3.connect(path, timeout=30, isolation_level=None)
+        # SQLite cannot make its log in an archived folder, where nothing can change the file.
+        archived = read_only and not (
+            os.access(folder, os.W_OK) or any(folder.glob(f"{FILE_NAME}-*"))
+        )
+        address = path.absolute().as_uri() + "?immutable=1" * archived
+        connection = sqlite3.connect(address, timeout=30, isolation_level=None, uri=True)
         try:
             application, version, tables = connection.execute(
                 "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
@@ -43,6 +49,8 @@ def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
                     f"{path} has format {version}, but this Ottermark reads format {FORMAT}: "
                     "upgrade Ottermark."
                 )
+            if read_only:
+                return _for_reading(connection, version)
             if not is_local(folder.absolute()):
                 _use_rollback_journal(connection, path)
             elif not tables:
@@ -53,6 +61,17 @@ def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
         except BaseException:
             connection.close()
             raise
+    return connection
+
+
+def _for_reading(connection: sqlite3.Connection, version: int) -> sqlite3.Connection:
+    if version < FORMAT:
+        # With no name, this is a temporary file that ends with the connection.
+        copy = sqlite3.connect("", isolation_level=None)
+        with closing(connection):
+            connection.backup(copy)
+        bring_up_to_date(connection := copy)
+    connection.execute("PRAGMA query_only = ON")
     return connection
 
 

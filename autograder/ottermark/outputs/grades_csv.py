@@ -1,11 +1,10 @@
 """grades.csv: one row for each student."""
 
-import csv
-import io
 from collections.abc import Iterable
 from pathlib import Path
 
 from ottermark.gradebook import Grade
+from ottermark.outputs.spreadsheet import as_text, write_table
 from ottermark.records.manifest import Manifest
 
 _FIRST = ("student", "status")
@@ -14,18 +13,10 @@ _LAST = (
     *("penalty", "final", "final_possible", "cause", "notes"),
     *("name", "lms_id", "sid", "email", "group", "submitted_at", "days_late"),
 )
-# Excel holds 32,767 characters in a cell, and spills the rest into the rows below.
-_MAX_TEXT = 8_000
 
 
 def write_grades_csv(manifest: Manifest, grades: Iterable[Grade], path: Path) -> None:
-    table = io.StringIO(newline="")
-    writer = csv.writer(table)
-    writer.writerow(map(_text, _header(manifest)))
-    writer.writerows(map(_row, grades))
-    text = table.getvalue()
-    # Excel needs a byte-order mark to read anything but ASCII, and scripts are better off without.
-    path.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))
+    write_table(path, map(as_text, _header(manifest)), map(_row, grades))
 
 
 def _header(manifest: Manifest) -> list[str]:
@@ -64,10 +55,10 @@ def _row(grade: Grade) -> list[str]:
         receipt.submitted_at.isoformat(timespec="seconds") if receipt.submitted_at else "",
     ]
     return [
-        _text(student.key),
+        as_text(student.key),
         grade.result.status,
         *map(_number, numbers),
-        *map(_text, texts),
+        *map(as_text, texts),
         _number(penalty.days if penalty else None),
     ]
 
@@ -85,9 +76,3 @@ def _remarks(grade: Grade) -> Iterable[str]:
 
 def _number(value: float | None) -> str:
     return "" if value is None else f"{value:.5f}".rstrip("0").rstrip(".")
-
-
-def _text(value: str) -> str:
-    """One line that no spreadsheet takes for a formula."""
-    line = " ".join(value[:_MAX_TEXT].replace("\0", "").splitlines())
-    return f"'{line}" if line.lstrip().startswith(("=", "+", "-", "@")) else line

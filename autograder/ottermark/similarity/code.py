@@ -1,0 +1,148 @@
+"""The traces of code, which need not parse.
+
+A statement's shape is its tokens without the writer's names, values and punctuation. It is traced
+alone, in pieces, under the line that opens its block, after the line before it, and with where its
+variables came from. Only the fourth is broken by a line that is put in between.
+"""
+
+import builtins
+import keyword
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from parso.python.token import PythonTokenTypes as Types
+from parso.python.tokenize import tokenize_lines
+from parso.utils import parse_version_string
+
+from ottermark.similarity.prose import prose_traces
+from ottermark.similarity.traces import Kind, Trace
+
+_VERSION = parse_version_string("3.13")
+_KEYWORDS = frozenset(keyword.kwlist)
+_BUILTINS = frozenset(dir(builtins))
+_HEADERS = frozenset("if elif else for while try except finally with def class async".split())
+# Formatters add and remove these.
+_PUNCTUATION = frozenset("(),")
+_COMMENT = re.compile(r"#.*")
+_PIECE_TOKENS = 5
+_SHAPE_SIZE = 0.2
+_PIECE_SIZE = 0.06
+_CONTEXT_SIZE = 0.2
+_NAME_SIZE = 0.5
+_VALUE_SIZE = 0.25
+# Stand-ins that no token equals.
+_NAME, _NUMBER, _STRING = "<name>", "<number>", "<string>"
+
+
+class _Token(NamedTuple):
+    """``shape`` is the token itself, or a stand-in for what the writer was free to choose."""
+
+    shape: str
+    text: str
+    start: int
+
+
+class _Statement(NamedTuple):
+    indent: int
+    tokens: list[_Token]
+    comments: list[tuple[int, str]]
+
+
+def code_traces(source: str) -> Iterator[Trace]:
+    block, in_definition = 0, False
+    headers: list[tuple[int, int]] = []
+    origins: dict[str, int] = {}
+    previous = 0
+    for indent, tokens, comments in _statements(source):
+        while headers and headers[-1][0] >= indent:
+            headers.pop()
+        if tokens and not headers:
+            # Nothing links two statements at the top, since cells can be cut and moved there.
+            origins = {}
+            defines = tokens[0].text in ("def", "class")
+            block, in_definition = block + (defines or in_definition), defines
+        for start, comment in comments:
+            yield from prose_traces(comment, block, start)
+        yield from _choices(tokens, block)
+        tokens = [token for token in tokens if token.shape not in _PUNCTUATION]
+        if all(token.shape in (_STRING, "...", "pass") for token in tokens):
+            continue
+        names = [token.text for token in tokens if token.shape == _NAME]
+        order = {name: number for number, name in enumerate(dict.fromkeys(names))}
+        shapes = tuple([token.shape for token in tokens])
+        shape = hash((shapes, *map(order.get, names)))
+        start, end = tokens[0].start, tokens[-1].start + len(tokens[-1].text)
+        yield Trace(shape, _SHAPE_SIZE, Kind.CODE, block, start, end)
+        for first, key in enumerate(_pieces(shapes)):
+            last = tokens[first + _PIECE_TOKENS - 1]
+            span = tokens[first].start, last.start + len(last.text)
+            yield Trace(key, _PIECE_SIZE, Kind.CODE, block, *span)
+        if headers:
+            sources = tuple([origins.get(name, 0) for name in order])
+            for context in enumerate((headers[-1][1], previous, sources)):
+                yield Trace(hash((shape, context)), _CONTEXT_SIZE, Kind.CODE, block, start, end)
+        for name, number in order.items():
+            origins.setdefault(name, hash((shape, number)))
+        if tokens[0].text in _HEADERS:
+            headers.append((indent, shape))
+        previous = shape
+
+
+@lru_cache(maxsize=20_000)
+def _pieces(shapes: tuple[str, ...]) -> list[int]:
+    firsts = range(len(shapes) - _PIECE_TOKENS + 1)
+    return [hash((Kind.CODE, shapes[first : first + _PIECE_TOKENS])) for first in firsts]
+
+
+def _choices(tokens: list[_Token], block: int) -> Iterator[Trace]:
+    """The names, numbers and strings that the shape leaves out."""
+    for shape, text, start in tokens:
+        if shape == _STRING:
+            quote = len(text) - len(text.lstrip("rRbBuU")) if text[-1] in "'\"" else 0
+            yield from prose_traces(text[quote:], block, start + quote)
+        elif shape in (_NAME, _NUMBER):
+            size = _NAME_SIZE if shape == _NAME else _VALUE_SIZE
+            yield Trace(hash((shape, text)), size, Kind.NAMES, block, start, start + len(text))
+
+
+def _statements(source: str) -> Iterator[_Statement]:
+    lines = [f"{line}\n" for line in source.split("\n")]
+    offsets = [0, 0, *accumulate(map(len, lines))]
+    tokens: list[_Token] = []
+    comments: list[tuple[int, str]] = []
+    indent = depth = last_line = 0
+    for kind, text, (line, column), prefix in tokenize_lines(lines, version_info=_VERSION):
+        start = offsets[line] + column
+        if "#" in prefix:
+            comments += [(start - len(prefix) + c.start(), c[0]) for c in _COMMENT.finditer(prefix)]
+        ends = kind in (Types.NEWLINE, Types.ENDMARKER) or (
+            kind is Types.OP
+            and not depth
+            and (text == ";" or (text == ":" and bool(tokens) and tokens[0].text in _HEADERS))
+        )
+        if ends or (line > last_line and depth and _follows_unclosed_bracket(tokens[-1], text)):
+            yield _Statement(indent if tokens else len(source), tokens, comments)
+            tokens, comments, depth = [], [], 0
+        if ends or not text.strip() or kind is Types.FSTRING_END:
+            continue
+        if not tokens:
+            indent = column
+        shape, last_line = text, line
+        if kind is Types.NAME:
+            is_attribute = len(tokens) > 1 and tokens[-1].text == "." and tokens[-2].text != "self"
+            is_builtin = text in _BUILTINS and source.startswith(("(", " ("), start + len(text))
+            shape = text if text in _KEYWORDS or is_attribute or is_builtin else _NAME
+        elif kind is Types.OP:
+            depth = max(depth + (text in "([{") - (text in ")]}"), 0)
+        else:
+            shape = _NUMBER if kind is Types.NUMBER else _STRING
+        tokens.append(_Token(shape, text, start))
+
+
+def _follows_unclosed_bracket(last: _Token, text: str) -> bool:
+    """Within brackets, Python never has a name straight after a value."""
+    is_value = last.shape in (_NAME, _NUMBER, _STRING, ")", "]", "}")
+    return is_value and text.isidentifier() and text not in _KEYWORDS

@@ -1,0 +1,1 @@
+"""Measures ``ottermark similar``. docs/similarity.md gives the method and the figures."""
