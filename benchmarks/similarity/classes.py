@@ -2,8 +2,9 @@
 
 The programs are those of github.com/githubhuyang/refactory (Hu and others, ASE 2019). They name no
 author, but one student's attempts follow each other, in much the same order among the right
-programs as among the wrong ones. So a program that is like one just before it is dropped, and a
-class takes its wrong programs from another stretch of the lists than its right ones.
+programs as among the wrong ones. So a program is dropped if it is like one just before it, or is
+byte for byte an earlier one. A class takes its wrong programs from another stretch of the lists
+than its right ones. Two programs by one author that remain count as a false alarm.
 """
 
 import ast
@@ -65,7 +66,7 @@ def _attempts(question: Path, label: str, half: str) -> list[tuple[float, str]]:
         before = lines[max(number - _NEARBY[label], 0) : number]
         place = 2 * number / len(texts) - (half == "held-out")
         is_new = not any(len(own & other) > 0.4 * len(own | other) for other in before)
-        if 0 <= place < 1 and is_new and _parses(text):
+        if 0 <= place < 1 and is_new and texts.index(text) == number and _parses(text):
             kept.append((place, text))
     return kept
 

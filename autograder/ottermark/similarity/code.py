@@ -27,6 +27,8 @@ _HEADERS = frozenset("if elif else for while try except finally with def class a
 # Formatters add and remove these.
 _PUNCTUATION = frozenset("(),")
 _COMMENT = re.compile(r"#.*")
+# A part ends at the first top-level statement after this many, or anywhere after twice as many.
+_PART_STATEMENTS = 15
 _PIECE_TOKENS = 5
 _SHAPE_SIZE = 0.2
 _PIECE_SIZE = 0.06
@@ -35,6 +37,9 @@ _NAME_SIZE = 0.5
 _VALUE_SIZE = 0.25
 # Stand-ins that no token equals.
 _NAME, _NUMBER, _STRING = "<name>", "<number>", "<string>"
+# `a > b` is `b < a`, `a += b` is `a = a + b`, and `not` comes and goes as branches are swapped.
+_SYNONYMS = {">": ["<"], ">=": ["<="], "not": []}
+_SYNONYMS |= {f"{sign}=": [_NAME, "=", sign] for sign in ("+", "-", "*", "/", "//", "%")}
 
 
 class _Token(NamedTuple):
@@ -52,7 +57,7 @@ class _Statement(NamedTuple):
 
 
 def code_traces(source: str) -> Iterator[Trace]:
-    block, in_definition = 0, False
+    part = held = 0
     headers: list[tuple[int, int]] = []
     origins: dict[str, int] = {}
     previous = 0
@@ -62,29 +67,28 @@ def code_traces(source: str) -> Iterator[Trace]:
         if tokens and not headers:
             # Nothing links two statements at the top, since cells can be cut and moved there.
             origins = {}
-            defines = tokens[0].text in ("def", "class")
-            block, in_definition = block + (defines or in_definition), defines
+        if tokens and held >= _PART_STATEMENTS * (2 if headers else 1):
+            part, held = part + 1, 0
+        held += bool(tokens)
         for start, comment in comments:
-            yield from prose_traces(comment, block, start)
-        yield from _choices(tokens, block)
+            yield from prose_traces(comment, part, start)
+        yield from _choices(tokens, part)
         tokens = [token for token in tokens if token.shape not in _PUNCTUATION]
         if all(token.shape in (_STRING, "...", "pass") for token in tokens):
             continue
-        names = [token.text for token in tokens if token.shape == _NAME]
-        order = {name: number for number, name in enumerate(dict.fromkeys(names))}
-        shapes = tuple([token.shape for token in tokens])
-        shape = hash((shapes, *map(order.get, names)))
+        names = dict.fromkeys([token.text for token in tokens if token.shape == _NAME])
+        shape, pieces = _keys(tuple([token.shape for token in tokens]))
         start, end = tokens[0].start, tokens[-1].start + len(tokens[-1].text)
-        yield Trace(shape, _SHAPE_SIZE, Kind.CODE, block, start, end)
-        for first, key in enumerate(_pieces(shapes)):
+        yield Trace(shape, _SHAPE_SIZE, Kind.CODE, part, start, end)
+        for first, key in enumerate(pieces):
             last = tokens[first + _PIECE_TOKENS - 1]
             span = tokens[first].start, last.start + len(last.text)
-            yield Trace(key, _PIECE_SIZE, Kind.CODE, block, *span)
+            yield Trace(key, _PIECE_SIZE, Kind.CODE, part, *span)
         if headers:
-            sources = tuple([origins.get(name, 0) for name in order])
+            sources = frozenset([origins.get(name, 0) for name in names])
             for context in enumerate((headers[-1][1], previous, sources)):
-                yield Trace(hash((shape, context)), _CONTEXT_SIZE, Kind.CODE, block, start, end)
-        for name, number in order.items():
+                yield Trace(hash((shape, context)), _CONTEXT_SIZE, Kind.CODE, part, start, end)
+        for number, name in enumerate(names):
             origins.setdefault(name, hash((shape, number)))
         if tokens[0].text in _HEADERS:
             headers.append((indent, shape))
@@ -92,20 +96,23 @@ def code_traces(source: str) -> Iterator[Trace]:
 
 
 @lru_cache(maxsize=20_000)
-def _pieces(shapes: tuple[str, ...]) -> list[int]:
+def _keys(shapes: tuple[str, ...]) -> tuple[int, list[int]]:
+    """The key of a statement, in whatever order it is put, and those of its pieces."""
+    plain = sorted(each for shape in shapes for each in _SYNONYMS.get(shape, [shape]))
     firsts = range(len(shapes) - _PIECE_TOKENS + 1)
-    return [hash((Kind.CODE, shapes[first : first + _PIECE_TOKENS])) for first in firsts]
+    pieces = [hash((Kind.CODE, shapes[first : first + _PIECE_TOKENS])) for first in firsts]
+    return hash((Kind.CODE, *plain)), pieces
 
 
-def _choices(tokens: list[_Token], block: int) -> Iterator[Trace]:
+def _choices(tokens: list[_Token], part: int) -> Iterator[Trace]:
     """The names, numbers and strings that the shape leaves out."""
     for shape, text, start in tokens:
         if shape == _STRING:
             quote = len(text) - len(text.lstrip("rRbBuU")) if text[-1] in "'\"" else 0
-            yield from prose_traces(text[quote:], block, start + quote)
+            yield from prose_traces(text[quote:], part, start + quote)
         elif shape in (_NAME, _NUMBER):
             size = _NAME_SIZE if shape == _NAME else _VALUE_SIZE
-            yield Trace(hash((shape, text)), size, Kind.NAMES, block, start, start + len(text))
+            yield Trace(hash((shape, text)), size, Kind.NAMES, part, start, start + len(text))
 
 
 def _statements(source: str) -> Iterator[_Statement]:

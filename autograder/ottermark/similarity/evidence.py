@@ -7,15 +7,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ottermark.similarity.index import MANY, Index, Numbers, key_of
+from ottermark.similarity.index import MANY, Index, Numbers, Rows, key_of
 from ottermark.similarity.traces import Kind
 from ottermark.similarity.works import Work
 
-# A neighbour who has this share of a work's rare material is in its circle.
-_CIRCLE_SHARE = 0.5
 _NEIGHBOURS = MANY + 5
+# A neighbour who has this share of a work's uncommon code or prose is in its circle. The lesser of
+# the two must have some size, which is about ten statements or twenty-five words.
+_CIRCLE_SHARE = 2 / 3
+_CIRCLE_SIZE = 10
+# A part counts by this power of the share of it that matches.
+_POWER = 3
+# A rare name counts as if at least this share of the code around it matched.
+_NAMES_SHARE = 0.6
+_TINY = 1e-9
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 
 class Neighbours(NamedTuple):
@@ -27,12 +35,12 @@ class Neighbours(NamedTuple):
     voices: Numbers
     evidence: Floats
     shares: Floats
-    in_circle: NDArray[np.bool_]
+    in_circle: Flags
     outsiders: Numbers
 
 
 class Scales:
-    """Weighs a trace by the logarithm of how rare it is outside the work's own circle.
+    """Weighs a trace by how rare it is outside the work's own circle.
 
     Ten students who share one source would otherwise make it look common to each other.
     """
@@ -48,7 +56,8 @@ class Scales:
         rows, own, holders = index.rows[work], index.voice_of[work], index.holders(work)
         others = np.bincount(holders.rows[holders.voices != own], minlength=len(rows))
         crowd = self._crowd(work)
-        weights = rows["size"] * _rarity(others - 1, crowd - 1)
+        # This weight falls slowly, so that a ring's source still stands out.
+        weights = rows["size"] * np.log((crowd + 1) / np.clip(others, 1, crowd + 1))
 
         voices, places = np.unique(holders.voices, return_inverse=True)
         totals = np.bincount(places, weights[holders.rows], minlength=len(voices))
@@ -59,29 +68,19 @@ class Scales:
         has[holders.rows, column[places]] = True
         voices, has = voices[closest], has[:, :-1]
 
-        # Disguise changes names and comments first, so either code or prose makes a circle.
-        in_circle = voices == own
-        main = max((Kind.CODE, Kind.TEXT), key=lambda kind: weights[rows["kind"] == kind].sum())
-        if (body := weights * (rows["kind"] == main)).any():
-            in_circle |= body @ has >= _CIRCLE_SHARE * body.sum()
-        circle = in_circle & (voices != own)
+        circle = _circle(rows, weights, has) & (voices != own)
+        in_circle = circle | (voices == own)
         outsiders = others - has[:, circle].sum(axis=1)
-        # Whoever is being compared is no outsider either.
-        apart = (~in_circle).astype(int)
-        rarity = _rarity(outsiders[:, None] - apart * has, (crowd - circle.sum())[:, None] - apart)
-        weighed = rows["size"][:, None] * rarity
+        crowd = crowd - circle.sum()
+        # The neighbour who is being compared is no outsider either.
+        weighed = np.where(
+            has & ~in_circle,
+            _weights(rows, outsiders - 1, crowd)[:, None],
+            _weights(rows, outsiders, crowd)[:, None],
+        )
         matched = weighed * has
-        shares = matched.sum(axis=0) / np.maximum(weighed.sum(axis=0), 1e-9)
-        evidence = np.zeros((len(voices), len(Kind)))
-        if len(rows):
-            starts = np.flatnonzero(np.diff(rows["part"], prepend=-1))
-            kinds = rows["kind"][starts]
-            found, whole = np.add.reduceat(matched, starts), np.add.reduceat(weighed, starts)
-            # Scattered coincidences count for little, and the wrong answers of one slip once.
-            by_part = found * found / np.maximum(whole, 1e-9)
-            by_part[kinds == Kind.WRONG] = np.maximum.reduceat(matched, starts)[kinds == Kind.WRONG]
-            evidence = by_part.T @ np.eye(len(Kind))[kinds]
-        return Neighbours(voices, evidence, shares, in_circle, outsiders)
+        shares = matched.sum(axis=0) / np.maximum(weighed.sum(axis=0), _TINY)
+        return Neighbours(voices, _evidence(rows, matched, weighed), shares, in_circle, outsiders)
 
     def _crowd(self, work: int) -> Numbers:
         """How many other voices could have had each trace: for a wrong value, those who erred."""
@@ -89,11 +88,54 @@ class Scales:
         crowd = np.full(len(rows), len(self._index.members) - 1)
         erring = {key_of(each): self._erring[each[:2]] - 1 for each in self._works[work].wrong}
         for row in np.flatnonzero(rows["kind"] == Kind.WRONG):
-            crowd[row] = erring[rows["key"][row]]
+            crowd[row] = max(erring[rows["key"][row]], 0)
         return crowd
 
 
-def _rarity(holders: Numbers, crowd: Numbers) -> Floats:
-    holders = np.maximum(holders, 0)
-    rarity: Floats = np.log((np.maximum(crowd, holders) + 2) / (holders + 1))
-    return rarity
+def _circle(rows: Rows, weights: Floats, has: Flags) -> Flags:
+    inside = np.zeros(has.shape[1], bool)
+    sizes = np.bincount(rows["kind"], rows["size"], minlength=len(Kind))
+    for kind, other in ((Kind.CODE, Kind.TEXT), (Kind.TEXT, Kind.CODE)):
+        body = weights * (rows["kind"] == kind)
+        if body.any() and sizes[kind] >= min(sizes[other], _CIRCLE_SIZE):
+            inside |= body @ has >= _CIRCLE_SHARE * body.sum()
+    return inside
+
+
+def _weights(rows: Rows, holders: Numbers, crowd: Numbers) -> Floats:
+    """The size times log(crowd) for what nobody else has, and fast less for each who has it.
+
+    Names and phrases go round a class, from a lecture or a template, so theirs falls faster still.
+    """
+    holders = np.maximum(holders, 0) + 1
+    most = np.log(np.maximum(crowd + 1, holders) + 1)
+    weights: Floats = rows["size"] * (most - np.log(holders)) ** 2 / most
+    return np.where(np.isin(rows["kind"], (Kind.NAMES, Kind.TEXT)), weights / holders**2, weights)
+
+
+def _evidence(rows: Rows, matched: Floats, weighed: Floats) -> Floats:
+    """For each neighbour, the sum over the work's parts, by kind.
+
+    A part counts by the share of it that matches, so scattered coincidences count for little. One
+    matching part has many innocent causes, so only the logarithm of its weight is added.
+    """
+    if not len(rows):
+        return np.zeros((matched.shape[1], len(Kind)))
+    starts = np.flatnonzero(np.diff(rows["part"] * len(Kind) + rows["kind"], prepend=-1))
+    kinds = rows["kind"][starts]
+    _, firsts, parts = np.unique(rows["part"][starts], return_index=True, return_inverse=True)
+    found = np.add.reduceat(matched, starts)
+    shares = found / np.maximum(np.add.reduceat(weighed, starts), _TINY)
+    shares[kinds == Kind.NAMES] = _NAMES_SHARE
+    # A part's code comes first. Where it matches, so much the more do its names and comments count.
+    counted = found * np.maximum(shares, shares[firsts[parts]]) ** _POWER
+    if (is_wrong := kinds == Kind.WRONG).any():
+        counted[is_wrong] = np.maximum.reduceat(matched, starts)[is_wrong]
+    # The same comments are a second finding, beside the same code.
+    _, firsts, findings = np.unique(
+        2 * parts + (kinds == Kind.TEXT), return_index=True, return_inverse=True
+    )
+    totals = np.maximum(np.add.reduceat(counted, firsts), _TINY)
+    counted *= (np.log1p(totals) / totals)[findings]
+    evidence: Floats = counted.T @ np.eye(len(Kind))[kinds]
+    return evidence

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ottermark.similarity.code import code_traces
-from ottermark.similarity.prose import prose_traces
+from ottermark.similarity.prose import markdown_traces
 from ottermark.similarity.traces import Kind, Trace
 from ottermark.similarity.works import Passage, Work, WrongAnswer
 
@@ -45,7 +45,7 @@ class Holders(NamedTuple):
 
 
 def traces_of(passage: Passage) -> Iterator[Trace]:
-    return code_traces(passage.text) if passage.is_code else prose_traces(passage.text)
+    return code_traces(passage.text) if passage.is_code else markdown_traces(passage.text)
 
 
 def key_of(answer: WrongAnswer) -> int:
@@ -57,7 +57,7 @@ class Index:
 
     So hundreds of copies of one file neither look common nor make hundreds of pairs each.
     ``rows`` has each work's traces, less those of the handout and those that many wrote. A
-    ``part`` is the code, the names or the prose of one function or cell, or else one slip.
+    ``part`` is a cell, a stretch of a long one, or the wrong answers of one slip.
     """
 
     def __init__(self, works: Sequence[Work], handout: Iterable[Passage]) -> None:
@@ -110,7 +110,7 @@ def _own_rows(works: Sequence[Work], handout: Iterable[Passage]) -> Iterator[Row
     known: dict[tuple[Any, ...], Rows] = {}
     for work in works:
         wrong = [(key_of(each), _WRONG_SIZE, Kind.WRONG, each.slip) for each in work.wrong]
-        pieces = [np.array(sorted(wrong, key=lambda row: row[3]), _ROW)]
+        pieces = [np.array(wrong, _ROW)]
         for passage in work.passages:
             if (rows := known.get(passage[1:])) is None:
                 own = {t.key: t[:4] for t in traces_of(passage) if t.key not in given}
@@ -128,6 +128,5 @@ def _in_parts(pieces: list[Rows]) -> Rows:
     passage = np.repeat(np.arange(len(pieces)), [len(piece) for piece in pieces])
     firsts = np.sort(np.unique(rows["key"], return_index=True)[1])
     rows = rows[firsts]
-    places = (passage[firsts] << 32) + rows["part"] * len(Kind) + rows["kind"]
-    rows["part"] = np.unique(places, return_inverse=True)[1]
-    return rows[np.argsort(rows["part"], kind="stable")]
+    rows["part"] = np.unique((passage[firsts] << 32) + rows["part"], return_inverse=True)[1]
+    return rows[np.lexsort((rows["kind"], rows["part"]))]

@@ -13,9 +13,7 @@ from ottermark.similarity.works import Work
 
 # With fewer different submissions than this, a class cannot show what is usual.
 FEWEST = 8
-# The bar is set so that about one honest class in this many has a pair above it.
-_CLASSES = 100
-_LEAST_TIMES = 3.0
+_LEAST_BAR = 4
 # Beside those in a work's circle, this many of its neighbours are listed.
 _LISTED = 3
 # Of more works than this that are all the same, each is paired only with the first.
@@ -67,10 +65,10 @@ def rank(works: Sequence[Work], index: Index, scales: Scales, *, knows_handout: 
         closest.setdefault(index.voice_of[number], outside)
     now = [number for number, work in enumerate(works) if not work.term]
     possible = math.comb(len(works), 2) - math.comb(len(works) - len(now), 2)
-    usual, upper = map(float, np.quantile(list(closest.values()) or [0], [0.5, 0.75]))
+    lower, usual, upper = map(float, np.quantile(list(closest.values()) or [0], [0.25, 0.5, 0.75]))
     # Only this term's own submissions can show what its handout was.
     voices = len(closest) if knows_handout else len({index.voice_of[number] for number in now})
-    bar = _bar(usual, upper, len(now), possible) if voices >= FEWEST and possible else None
+    bar = _bar(usual, upper - lower, possible) if voices >= FEWEST and possible else None
     ranked = sorted(pairs.values(), key=lambda p: (-round(p.score, 6), in_order(p)))
     return Ranking(ranked, possible, usual, bar)
 
@@ -87,8 +85,10 @@ def _partners(works: Sequence[Work], number: int, members: list[int]) -> Iterato
     return islice(allowed, None if len(members) <= _ALL_PAIRS else 1)
 
 
-def _bar(median: float, upper_quartile: float, students: int, pairs: int) -> float:
-    """Half of the students pass the median and a quarter the quartile: go on halving so."""
-    halvings = math.log2(_CLASSES * students / 2)
-    by_class = median + (upper_quartile - median) * halvings
-    return max(by_class, _LEAST_TIMES * math.log(_CLASSES * pairs))
+def _bar(median: float, spread: float, pairs: int) -> float:
+    """The best of many chance scores grows as the logarithm of their number.
+
+    Where nearly all work is alike, the spread is nothing, and the second term holds the bar up.
+    """
+    digits = math.log10(pairs)
+    return max(median + spread * digits, _LEAST_BAR + digits / 5)

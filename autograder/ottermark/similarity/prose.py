@@ -19,20 +19,29 @@ _UNSEEN = dict.fromkeys(map(ord, "\xad\u200b\u200c\u200d"))
 # How much of a word a piece is, by the group of the pattern that matched it.
 _WORDS = {None: 1.0, 1: 0.5, 2: 0.25}
 _PHRASE_WORDS = 3
+# A part of a written answer has about twenty words.
+_PART_SIZE = 8
 _PHRASE_SIZE = 0.25
 _WORD_SIZE = 0.15
 # A pasted picture is one long line of no words.
 _LINE = re.compile(r"data:[\w/+.-]+;base64,[\w+/=]*|((?:(?!data:\w+/).)+)")
 
 
-def prose_traces(text: str, block: int = 0, offset: int = 0) -> Iterator[Trace]:
+def markdown_traces(text: str) -> Iterator[Trace]:
+    size = 0.0
+    for key, own, kind, _, start, end in prose_traces(text, 0, 0):
+        yield Trace(key, own, kind, int(size // _PART_SIZE), start, end)
+        size += own
+
+
+def prose_traces(text: str, part: int, offset: int) -> Iterator[Trace]:
     """No phrase crosses the end of a line, so it is the same in a cell and in a script."""
     for line in _LINE.finditer(text):
         if line[1]:
-            yield from _line_traces(line[1], block, offset + line.start())
+            yield from _line_traces(line[1], part, offset + line.start())
 
 
-def _line_traces(line: str, block: int, offset: int) -> Iterator[Trace]:
+def _line_traces(line: str, part: int, offset: int) -> Iterator[Trace]:
     pieces = list(_PIECE.finditer(line))
     words = [_plain(piece[0]) for piece in pieces]
     lengths = [_WORDS[piece.lastindex] for piece in pieces]
@@ -40,16 +49,14 @@ def _line_traces(line: str, block: int, offset: int) -> Iterator[Trace]:
     for last, piece in enumerate(pieces):
         length, end = lengths[last], offset + piece.end()
         if length == 1:
-            yield Trace(
-                hash(words[last]), _WORD_SIZE, Kind.TEXT, block, offset + piece.start(), end
-            )
+            yield Trace(hash(words[last]), _WORD_SIZE, Kind.TEXT, part, offset + piece.start(), end)
         held += length
         while held - lengths[first] >= _PHRASE_WORDS:
             held -= lengths[first]
             first += 1
         if held >= _PHRASE_WORDS:
             key, start = hash(tuple(words[first : last + 1])), offset + pieces[first].start()
-            yield Trace(key, _PHRASE_SIZE * length, Kind.TEXT, block, start, end)
+            yield Trace(key, _PHRASE_SIZE * length, Kind.TEXT, part, start, end)
 
 
 def _plain(word: str) -> str:

@@ -88,10 +88,10 @@ def _rows(works: Sequence[Work], ranking: Ranking) -> Iterator[list[str]]:
         yield [
             *(as_text(work.key) for work in (a, b)),
             unusual,
-            f"{pair.score:.1f}",
-            "" if ranking.bar is None else f"{ranking.bar:.1f}",
+            f"{pair.score:.2f}",
+            "" if ranking.bar is None else f"{ranking.bar:.2f}",
             f"{pair.share:.2f}",
-            *(f"{part:.1f}" for part in pair.evidence),
+            *(f"{part:.2f}" for part in pair.evidence),
             as_text(b.term),
             *(as_text(" ".join(student.key for student in work.team[1:])) for work in (a, b)),
         ]

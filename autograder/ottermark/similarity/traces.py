@@ -15,12 +15,12 @@ class Trace(NamedTuple):
     """``key`` is a hash, and so means nothing in another process.
 
     Traces overlap, so each counts only for ``size``, its share of one free choice by the writer.
-    ``block`` numbers the functions of a passage, and ``start`` and ``end`` are places in its text.
+    ``part`` numbers the parts of a long passage, and ``start`` and ``end`` are places in its text.
     """
 
     key: int
     size: float
     kind: Kind
-    block: int
+    part: int
     start: int
     end: int
