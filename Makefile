@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LEAN := .venv/lean/bin
 
-.PHONY: all bench course sample data test gradescope notebooks programs imported lint lock clean
+.PHONY: all bench course sample data test gradescope notebooks programs similarity imported lint lock clean
 
 all: sample
 
@@ -41,6 +41,12 @@ programs: .venv/ready
 	$(BIN)/python -m benchmarks.real_programs '$(FOLDER)'
 	$(BIN)/python -m benchmarks.banned_sort '$(FOLDER)'
 
+# Measures `ottermark similar` on the same data, beside copydetect.
+similarity: course
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --group copydetect
+	$(BIN)/python -m benchmarks.similarity.accuracy '$(FOLDER)'
+	$(BIN)/python -m benchmarks.similarity.scale '$(FOLDER)'
+
 # nbgrader has its own environment, since its dependencies would slow Otter's start by a second.
 .venv/nbgrader/ready: .venv/ready
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/nbgrader
@@ -72,7 +78,7 @@ lint: .venv/ready
 
 lock:
 	echo uv | $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header \
-		--no-annotate --all-extras --group bench --group course --group dev pyproject.toml - -o constraints.txt
+		--no-annotate --all-extras --group bench --group copydetect --group course --group dev pyproject.toml - -o constraints.txt
 
 clean:
 	rm -rf dist graded sample-class

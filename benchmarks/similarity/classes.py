@@ -71,6 +71,10 @@ def _attempts(question: Path, label: str, half: str) -> list[tuple[float, str]]:
     return kept
 
 
+def programs(question: Path, half: str) -> list[str]:
+    return [text for label in _NEARBY for _, text in _attempts(question, label, half)]
+
+
 def _parses(text: str) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -113,8 +117,8 @@ def planted_class(data: Path, half: str, seed: int, authors: int, copies: int) -
     )
 
 
-def write_class(data: Path, programs: dict[str, list[str]], folder: Path) -> None:
-    for name, answers in programs.items():
+def write_class(data: Path, students: dict[str, list[str]], folder: Path) -> None:
+    for name, answers in students.items():
         cells = [v4.new_code_cell(_SET_UP)]
         for question, answer in zip(questions(data), answers, strict=True):
             cells.append(v4.new_markdown_cell((question / "description.txt").read_text()))

@@ -23,7 +23,9 @@ from ottermark.similarity.traces import Kind, Trace
 _VERSION = parse_version_string("3.13")
 _KEYWORDS = frozenset(keyword.kwlist)
 _BUILTINS = frozenset(dir(builtins))
-_HEADERS = frozenset("if elif else for while try except finally with def class async".split())
+_HEADERS = frozenset({"if", "elif", "else", "for", "while", "try", "except", "finally"})
+_HEADERS |= {"with", "def", "class", "async"}
+_JOINING = frozenset({"and", "or", "not", "in", "is", "if", "else", "for", "async", "as"})
 # Formatters add and remove these.
 _PUNCTUATION = frozenset("(),")
 _COMMENT = re.compile(r"#.*")
@@ -37,6 +39,7 @@ _NAME_SIZE = 0.5
 _VALUE_SIZE = 0.25
 # Stand-ins that no token equals.
 _NAME, _NUMBER, _STRING = "<name>", "<number>", "<string>"
+_EMPTY = frozenset({_STRING, "pass", "raise", "NotImplementedError"})
 # `a > b` is `b < a`, `a += b` is `a = a + b`, and `not` comes and goes as branches are swapped.
 _SYNONYMS = {">": ["<"], ">=": ["<="], "not": []}
 _SYNONYMS |= {f"{sign}=": [_NAME, "=", sign] for sign in ("+", "-", "*", "/", "//", "%")}
@@ -74,10 +77,11 @@ def code_traces(source: str) -> Iterator[Trace]:
             yield from prose_traces(comment, part, start)
         yield from _choices(tokens, part)
         tokens = [token for token in tokens if token.shape not in _PUNCTUATION]
-        if all(token.shape in (_STRING, "...", "pass") for token in tokens):
+        shapes = tuple([token.shape for token in tokens])
+        if _says_nothing(shapes):
             continue
         names = dict.fromkeys([token.text for token in tokens if token.shape == _NAME])
-        shape, pieces = _keys(tuple([token.shape for token in tokens]))
+        shape, pieces = _keys(shapes)
         start, end = tokens[0].start, tokens[-1].start + len(tokens[-1].text)
         yield Trace(shape, _SHAPE_SIZE, Kind.CODE, part, start, end)
         for first, key in enumerate(pieces):
@@ -93,6 +97,11 @@ def code_traces(source: str) -> Iterator[Trace]:
         if tokens[0].text in _HEADERS:
             headers.append((indent, shape))
         previous = shape
+
+
+def _says_nothing(shapes: tuple[str, ...]) -> bool:
+    """A docstring, or a blank that is still to be filled in."""
+    return _EMPTY.issuperset(shapes) or ("..." in shapes and "[" not in shapes)
 
 
 @lru_cache(maxsize=20_000)
@@ -130,14 +139,16 @@ def _statements(source: str) -> Iterator[_Statement]:
             and not depth
             and (text == ";" or (text == ":" and bool(tokens) and tokens[0].text in _HEADERS))
         )
-        if ends or (line > last_line and depth and _follows_unclosed_bracket(tokens[-1], text)):
+        is_new_line = tokens and line > last_line and "\\\n" not in prefix
+        if ends or (is_new_line and (not depth or _follows_unclosed_bracket(tokens[-1], text))):
             yield _Statement(indent if tokens else len(source), tokens, comments)
             tokens, comments, depth = [], [], 0
         if ends or not text.strip() or kind is Types.FSTRING_END:
+            last_line += text.count("\n")
             continue
         if not tokens:
             indent = column
-        shape, last_line = text, line
+        shape, last_line = text, line + text.count("\n")
         if kind is Types.NAME:
             is_attribute = len(tokens) > 1 and tokens[-1].text == "." and tokens[-2].text != "self"
             is_builtin = text in _BUILTINS and source.startswith(("(", " ("), start + len(text))
@@ -150,6 +161,6 @@ def _statements(source: str) -> Iterator[_Statement]:
 
 
 def _follows_unclosed_bracket(last: _Token, text: str) -> bool:
-    """Within brackets, Python never has a name straight after a value."""
+    """Within brackets, Python never has a name or a statement straight after a value."""
     is_value = last.shape in (_NAME, _NUMBER, _STRING, ")", "]", "}")
-    return is_value and text.isidentifier() and text not in _KEYWORDS
+    return is_value and text.isidentifier() and text not in _JOINING

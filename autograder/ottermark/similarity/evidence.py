@@ -128,7 +128,8 @@ def _evidence(rows: Rows, matched: Floats, weighed: Floats) -> Floats:
     shares = found / np.maximum(np.add.reduceat(weighed, starts), _TINY)
     shares[kinds == Kind.NAMES] = _NAMES_SHARE
     # A part's code comes first. Where it matches, so much the more do its names and comments count.
-    counted = found * np.maximum(shares, shares[firsts[parts]]) ** _POWER
+    of_code = (shares * (kinds == Kind.CODE)[:, None])[firsts[parts]]
+    counted = found * np.maximum(shares, of_code) ** _POWER
     if (is_wrong := kinds == Kind.WRONG).any():
         counted[is_wrong] = np.maximum.reduceat(matched, starts)[is_wrong]
     # The same comments are a second finding, beside the same code.

@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
 from ottermark.similarity.index import traces_of
+from ottermark.similarity.traces import Trace
 from ottermark.similarity.works import Passage, Work
 
 _CONTEXT_LINES = 3
 _PASSAGE_CHARACTERS = 4_000
 _PAIR_CHARACTERS = 24_000
+# By how many of the two passages are not yet shown. A rare word makes 60, and a statement 320.
+_LEAST_TO_SHOW = {1: 600, 2: 100}
 _GAP = "⋯\n"
 
 
@@ -43,7 +47,7 @@ def side_by_side(a: Work, b: Work, strengths: Mapping[int, int]) -> SideBySide:
     for (ours, theirs), size in shared.most_common():
         fresh = (ours not in shown[0]) + (theirs not in shown[1])
         # A cell that was split or joined is shown again, but not for a stray word.
-        if size < (float("inf"), 600, 100 * bool(rows))[fresh]:
+        if not fresh or (rows and size < _LEAST_TO_SHOW[fresh]):
             continue
         shown[0].add(ours)
         shown[1].add(theirs)
@@ -56,25 +60,30 @@ def side_by_side(a: Work, b: Work, strengths: Mapping[int, int]) -> SideBySide:
     return SideBySide(rows, left_out)
 
 
+@lru_cache(maxsize=1_000)
+def _traces(passage: Passage) -> list[Trace]:
+    return list(traces_of(passage))
+
+
 def _places(work: Work, strengths: Mapping[int, int]) -> dict[int, list[tuple[int, int]]]:
     """The passages that have each trace, with its size in hundredths."""
     places: dict[int, list[tuple[int, int]]] = {}
     for number, passage in enumerate(work.passages):
-        for key, size in {trace.key: trace.size for trace in traces_of(passage)}.items():
+        for key, size in {trace.key: trace.size for trace in _traces(passage)}.items():
             if key in strengths:
                 places.setdefault(key, []).append((number, round(100 * size)))
     return places
 
 
 def _excerpts(a: Passage, b: Passage, strengths: Mapping[int, int]) -> tuple[Excerpt, Excerpt]:
-    both = {t.key for t in traces_of(a)} & {t.key for t in traces_of(b)}
+    both = {t.key for t in _traces(a)} & {t.key for t in _traces(b)}
     marked = {key: strengths[key] for key in both if key in strengths}
     return _excerpt(a, marked), _excerpt(b, marked)
 
 
 def _excerpt(passage: Passage, strengths: Mapping[int, int]) -> Excerpt:
     marks = bytearray(len(passage.text))
-    found = [trace for trace in traces_of(passage) if trace.key in strengths]
+    found = [trace for trace in _traces(passage) if trace.key in strengths]
     for trace in sorted(found, key=lambda trace: strengths[trace.key]):
         marks[trace.start : trace.end] = bytes([strengths[trace.key]]) * (trace.end - trace.start)
     characters = _near_marks(passage.text, marks)

@@ -13,7 +13,8 @@ from ottermark.similarity.works import Work
 
 # With fewer different submissions than this, a class cannot show what is usual.
 FEWEST = 8
-_LEAST_BAR = 4
+# Honest students with one rare habit, such as the same short helper, score up to about this.
+_LEAST_BAR = 4.5
 # Beside those in a work's circle, this many of its neighbours are listed.
 _LISTED = 3
 # Of more works than this that are all the same, each is paired only with the first.

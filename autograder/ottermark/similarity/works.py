@@ -21,6 +21,8 @@ from ottermark.records.work import OwnFile
 
 # No more than this is read of one submission, its handout's text included.
 MOST_CHARACTERS = 500_000
+# A plain test sees these where a blank was left.
+_NO_ANSWER = frozenset({"", "None", "Ellipsis"})
 
 
 class Passage(NamedTuple):
@@ -183,14 +185,15 @@ def _wrong_answers(book: Gradebook, grade: Grade) -> tuple[WrongAnswer, ...]:
         (question.name, case)
         for question in grade.result.questions
         for case in question.cases
-        if case.outcome == "wrong" and case.answer and not case.mistake
+        if case.outcome == "wrong" and case.answer not in _NO_ANSWER and not case.mistake
     ]
-    slips = _linked_questions(book, grade) if len({name for name, _ in wrong}) > 1 else {}
+    values = {name: {case.answer for other, case in wrong if other == name} for name, _ in wrong}
+    slips = _linked_questions(book, grade, values) if len(values) > 1 else {}
     return tuple(WrongAnswer(name, c.name, c.answer, slips.get(name, 0)) for name, c in wrong)
 
 
-def _linked_questions(book: Gradebook, grade: Grade) -> dict[str, int]:
-    """A number for each question. Those whose code has a variable in common get the same one."""
+def _linked_questions(book: Gradebook, grade: Grade, values: dict[str, set[str]]) -> dict[str, int]:
+    """A number for each question. Those with a variable or a wrong value in common get the same."""
     code = {
         name: "\n".join(part.source for part in work.parts if part.kind == "code")
         for name, work in book.work(grade.submission).items()
@@ -198,7 +201,7 @@ def _linked_questions(book: Gradebook, grade: Grade) -> dict[str, int]:
     variables = defined_names("\n".join(code.values()))
     linked: list[tuple[set[str], set[str]]] = []
     for name, source in code.items():
-        questions, used = {name}, words(source) & variables
+        questions, used = {name}, (words(source) & variables) | values.get(name, set())
         for other in [each for each in linked if each[1] & used]:
             linked.remove(other)
             questions, used = questions | other[0], used | other[1]
