@@ -33,8 +33,8 @@ _COMMENT = re.compile(r"#.*")
 _PART_STATEMENTS = 15
 _PIECE_TOKENS = 5
 _SHAPE_SIZE = 0.2
-_PIECE_SIZE = 0.06
-_CONTEXT_SIZE = 0.2
+_PIECE_SIZE = 0.03
+_CONTEXT_SIZE = 0.4
 _NAME_SIZE = 0.5
 _VALUE_SIZE = 0.25
 # Stand-ins that no token equals.

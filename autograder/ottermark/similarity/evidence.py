@@ -109,7 +109,7 @@ def _weights(rows: Rows, holders: Numbers, crowd: Numbers) -> Floats:
     """
     holders = np.maximum(holders, 0) + 1
     most = np.log(np.maximum(crowd + 1, holders) + 1)
-    weights: Floats = rows["size"] * (most - np.log(holders)) ** 2 / most
+    weights: Floats = rows["size"] * most * (1 - np.log(holders) / most) ** 1.5
     return np.where(np.isin(rows["kind"], (Kind.NAMES, Kind.TEXT)), weights / holders**2, weights)
 
 

@@ -13,8 +13,8 @@ from ottermark.similarity.works import Passage, Work
 _CONTEXT_LINES = 3
 _PASSAGE_CHARACTERS = 4_000
 _PAIR_CHARACTERS = 24_000
-# By how many of the two passages are not yet shown. A rare word makes 60, and a statement 320.
-_LEAST_TO_SHOW = {1: 600, 2: 100}
+# By how many of the two passages are not yet shown. A rare word makes 60, and a statement 560.
+_LEAST_TO_SHOW = {1: 1_000, 2: 100}
 _GAP = "⋯\n"
 
 

@@ -14,7 +14,7 @@ from ottermark.similarity.works import Work
 # With fewer different submissions than this, a class cannot show what is usual.
 FEWEST = 8
 # Honest students with one rare habit, such as the same short helper, score up to about this.
-_LEAST_BAR = 4.5
+_LEAST_BAR = 5
 # Beside those in a work's circle, this many of its neighbours are listed.
 _LISTED = 3
 # Of more works than this that are all the same, each is paired only with the first.
@@ -92,4 +92,4 @@ def _bar(median: float, spread: float, pairs: int) -> float:
     Where nearly all work is alike, the spread is nothing, and the second term holds the bar up.
     """
     digits = math.log10(pairs)
-    return max(median + spread * digits, _LEAST_BAR + digits / 5)
+    return max(median + spread * digits, _LEAST_BAR + digits / 4)
