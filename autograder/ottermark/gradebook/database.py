@@ -30,7 +30,7 @@ def connect(folder: Path, *, create: bool = False, read_only: bool = False) -> s
     with explained(folder):
         # SQLite cannot make its log in an archived folder, where nothing can change the file.
         archived = read_only and not (
-            os.access(folder, os.W_OK) or any(folder.glob(f"{FILE_NAME}-*"))
+            os.access(folder, os.W_OK, effective_ids=True) or any(folder.glob(f"{FILE_NAME}-*"))
         )
         address = path.absolute().as_uri() + "?immutable=1" * archived
         connection = sqlite3.connect(address, timeout=30, isolation_level=None, uri=True)

@@ -75,11 +75,13 @@ def code_traces(source: str) -> Iterator[Trace]:
         held += bool(tokens)
         for start, comment in comments:
             yield from prose_traces(comment, part, start)
+        shapes = tuple([token.shape for token in tokens if token.shape not in _PUNCTUATION])
+        if "..." in shapes and "[" not in shapes:
+            continue  # It is a blank that is still to be filled in.
         yield from _choices(tokens, part)
-        tokens = [token for token in tokens if token.shape not in _PUNCTUATION]
-        shapes = tuple([token.shape for token in tokens])
-        if _says_nothing(shapes):
+        if _EMPTY.issuperset(shapes):
             continue
+        tokens = [token for token in tokens if token.shape not in _PUNCTUATION]
         names = dict.fromkeys([token.text for token in tokens if token.shape == _NAME])
         shape, pieces = _keys(shapes)
         start, end = tokens[0].start, tokens[-1].start + len(tokens[-1].text)
@@ -97,11 +99,6 @@ def code_traces(source: str) -> Iterator[Trace]:
         if tokens[0].text in _HEADERS:
             headers.append((indent, shape))
         previous = shape
-
-
-def _says_nothing(shapes: tuple[str, ...]) -> bool:
-    """A docstring, or a blank that is still to be filled in."""
-    return _EMPTY.issuperset(shapes) or ("..." in shapes and "[" not in shapes)
 
 
 @lru_cache(maxsize=20_000)
@@ -140,7 +137,7 @@ def _statements(source: str) -> Iterator[_Statement]:
             and (text == ";" or (text == ":" and bool(tokens) and tokens[0].text in _HEADERS))
         )
         is_new_line = tokens and line > last_line and "\\\n" not in prefix
-        if ends or (is_new_line and (not depth or _follows_unclosed_bracket(tokens[-1], text))):
+        if ends or (is_new_line and (not depth or _is_unclosed(tokens[-1], text, column > indent))):
             yield _Statement(indent if tokens else len(source), tokens, comments)
             tokens, comments, depth = [], [], 0
         if ends or not text.strip() or kind is Types.FSTRING_END:
@@ -160,7 +157,7 @@ def _statements(source: str) -> Iterator[_Statement]:
         tokens.append(_Token(shape, text, start))
 
 
-def _follows_unclosed_bracket(last: _Token, text: str) -> bool:
-    """Within brackets, Python never has a name or a statement straight after a value."""
+def _is_unclosed(last: _Token, text: str, is_indented: bool) -> bool:
+    """Whether a line within brackets rather starts a statement, by a word that follows a value."""
     is_value = last.shape in (_NAME, _NUMBER, _STRING, ")", "]", "}")
-    return is_value and text.isidentifier() and text not in _JOINING
+    return is_value and text.isidentifier() and not (is_indented and text in _JOINING)

@@ -16,6 +16,8 @@ _NEIGHBOURS = MANY + 5
 # the two must have some size, which is about ten statements or twenty-five words.
 _CIRCLE_SHARE = 2 / 3
 _CIRCLE_SIZE = 10
+# So are those of a ring, who share at least this much that hardly anyone else has.
+_RING_SIZE = 10
 # A part counts by this power of the share of it that matches.
 _POWER = 3
 # A rare name counts as if at least this share of the code around it matched.
@@ -68,8 +70,10 @@ class Scales:
         has[holders.rows, column[places]] = True
         voices, has = voices[closest], has[:, :-1]
 
-        circle = _circle(rows, weights, has) & (voices != own)
-        in_circle = circle | (voices == own)
+        is_other = voices != own
+        circle = _are_close(rows, weights, has) & is_other
+        circle[is_other] |= _ring(rows, has[:, is_other], others)
+        in_circle = circle | ~is_other
         outsiders = others - has[:, circle].sum(axis=1)
         crowd = crowd - circle.sum()
         # The neighbour who is being compared is no outsider either.
@@ -92,7 +96,7 @@ class Scales:
         return crowd
 
 
-def _circle(rows: Rows, weights: Floats, has: Flags) -> Flags:
+def _are_close(rows: Rows, weights: Floats, has: Flags) -> Flags:
     inside = np.zeros(has.shape[1], bool)
     sizes = np.bincount(rows["kind"], rows["size"], minlength=len(Kind))
     for kind, other in ((Kind.CODE, Kind.TEXT), (Kind.TEXT, Kind.CODE)):
@@ -100,6 +104,19 @@ def _circle(rows: Rows, weights: Floats, has: Flags) -> Flags:
         if body.any() and sizes[kind] >= min(sizes[other], _CIRCLE_SIZE):
             inside |= body @ has >= _CIRCLE_SHARE * body.sum()
     return inside
+
+
+def _ring(rows: Rows, has: Flags, others: Numbers) -> Flags:
+    """The closest neighbours, if a long stretch is in nearly all of them and hardly elsewhere.
+
+    This holds however each of them has disguised it, and if they share only a part of the work.
+    """
+    sizes = np.arange(1, has.shape[1] + 1)
+    inside = np.cumsum(has, axis=1)
+    is_core = (4 * inside >= 3 * sizes) & (4 * (others[:, None] - inside) <= sizes)
+    cores = rows["size"] @ is_core
+    support = rows["size"] @ (is_core * (2 * inside - sizes)) * (cores >= _RING_SIZE) * (sizes > 1)
+    return sizes <= (support.argmax() + 1 if support.any() else 0)
 
 
 def _weights(rows: Rows, holders: Numbers, crowd: Numbers) -> Floats:
