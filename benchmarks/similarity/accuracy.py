@@ -76,10 +76,10 @@ def _right(found: Counter[str]) -> int:
 
 
 def _report(who: str, found: Counter[str], planted: Counter[str]) -> None:
-    right, kinds = _right(found), [*classes.KINDS, classes.RING]
+    right, total, kinds = _right(found), planted.total(), [*classes.KINDS, classes.RING]
     print(
         f"{who}: precision {right / max(found.total(), 1):.3f} ({found['']} false), "
-        f"recall {right / planted.total():.3f} ({planted.total() - right} of {planted.total()} missed)"
+        f"recall {right / total:.3f} ({total - right} of {total} missed)"
     )
     print("   ", "; ".join(f"{kind} {found[kind]}/{planted[kind]}" for kind in kinds))
 

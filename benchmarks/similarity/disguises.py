@@ -7,7 +7,8 @@ from random import Random
 
 DEPTHS = ("verbatim", "reformatted", "renamed", "moved and padded", "rewritten")
 
-_STEMS = "val item cur tmp res acc idx pos data elem out count num entry thing total box".split()
+_STEMS = ["val", "item", "cur", "tmp", "res", "acc", "idx", "pos", "data", "elem", "out", "count"]
+_STEMS += ["num", "entry", "thing", "total", "box"]
 _ENDINGS = ("", "s", "_a", "_b", "1", "2", "_list", "_now", "_new", "_x")
 _REMARKS = ("check this case", "main loop", "keep track", "go through it", "done here", "set up")
 _DEAD = (
@@ -33,7 +34,7 @@ def disguised(source: str, depth: int, rng: Random, keep: Collection[str] = ()) 
     if depth >= 2:
         _rename(tree, names, keep)
     if depth >= 4:
-        tree = _Rewriter(rng, names).visit(tree)
+        _Rewriter(rng, names).visit(tree)
     if depth >= 3:
         _pad(tree, rng, names)
         if all(isinstance(node, ast.FunctionDef) for node in tree.body):

@@ -30,17 +30,75 @@ _HABITS = {"count": 40, "work": 35, "decimal": 10, "fraction": 5, "sets": 4, "he
 _HABITS |= {"steps": 2, "numpy": 1}
 _OPENINGS = ("", "", "", "so ", "here ", "I think ", "we know ", "note that ", "because ")
 _REMARKS = {
-    "indexing": "python counts from 0|index starts at zero|88th is index 87|negative slices count from the end|last ten values|off by one",
-    "lower": "checked with help|from the docstring|it returns a lowercase copy|strings are immutable|tried it out",
-    "axioms": "must sum to 1|no negative probabilities|the others break an axiom|non-negative and add up to one",
-    "one-roll": "the die is fair|each face is equally likely|complement rule|addition rule|2 is counted twice|subtract the overlap|mutually exclusive events add",
-    "two-rolls": "the rolls are independent|product rule|36 outcomes in all|multiply the two",
-    "conditioning": "only 5 is odd and over three|P(A|B) = P(A and B) / P(B)|the odd faces are 1, 3 and 5|restrict the sample space",
-    "independence": "P(A and B) = P(A) P(B)|checked each one by hand|knowing it changes nothing|half of them are even",
-    "home-run": "Bayes' rule|Bayes theorem|convert percentages|posterior = likelihood * prior / evidence|given in the question",
-    "bonus": "Bayes again|use the complement|law of total probability|most players never get there",
-    "rain": "long-run frequency|degree of belief|tomorrow happens only once|see the lecture",
-}  # fmt: skip
+    "indexing": [
+        "python counts from 0",
+        "index starts at zero",
+        "88th is index 87",
+        "negative slices count from the end",
+        "last ten values",
+        "off by one",
+    ],
+    "lower": [
+        "checked with help",
+        "from the docstring",
+        "it returns a lowercase copy",
+        "strings are immutable",
+        "tried it out",
+    ],
+    "axioms": [
+        "must sum to 1",
+        "no negative probabilities",
+        "the others break an axiom",
+        "non-negative and add up to one",
+    ],
+    "one-roll": [
+        "the die is fair",
+        "each face is equally likely",
+        "complement rule",
+        "addition rule",
+        "2 is counted twice",
+        "subtract the overlap",
+        "mutually exclusive events add",
+    ],
+    "two-rolls": [
+        "the rolls are independent",
+        "product rule",
+        "36 outcomes in all",
+        "multiply the two",
+    ],
+    "conditioning": [
+        "only 5 is odd and over three",
+        "P(A",
+        "B) = P(A and B) / P(B)",
+        "the odd faces are 1, 3 and 5",
+        "restrict the sample space",
+    ],
+    "independence": [
+        "P(A and B) = P(A) P(B)",
+        "checked each one by hand",
+        "knowing it changes nothing",
+        "half of them are even",
+    ],
+    "home-run": [
+        "Bayes' rule",
+        "Bayes theorem",
+        "convert percentages",
+        "posterior = likelihood * prior / evidence",
+        "given in the question",
+    ],
+    "bonus": [
+        "Bayes again",
+        "use the complement",
+        "law of total probability",
+        "most players never get there",
+    ],
+    "rain": [
+        "long-run frequency",
+        "degree of belief",
+        "tomorrow happens only once",
+        "see the lecture",
+    ],
+}
 
 
 class _Student:
@@ -105,7 +163,8 @@ class _Student:
             body = self._pick(
                 "return len({0}) / len({1})",
                 "return len(set({0}) & set({1})) / len({1})",
-                "hits = 0\n    for {2} in {1}:\n        if {2} in {0}:\n            hits += 1\n    return hits / len({1})",
+                "hits = 0\n    for {2} in {1}:\n        if {2} in {0}:\n"
+                "            hits += 1\n    return hits / len({1})",
             )
             lines.append(
                 f"def {self._helper}({event}, {of}):\n    {body.format(event, of, self._item)}"
@@ -148,7 +207,8 @@ class _Student:
                 pick(
                     "p_hr_given_not_mlb = (1 - p_mlb_given_hr) * p_hr / (1 - p_mlb)",
                     f"p_hr_given_not_mlb = (p_hr - {joint}) / (1 - p_mlb)",
-                    f"{other} = 1 - p_mlb\np_hr_given_not_mlb = (1 - p_mlb_given_hr) * p_hr / {other}",
+                    f"{other} = 1 - p_mlb\n"
+                    f"p_hr_given_not_mlb = (1 - p_mlb_given_hr) * p_hr / {other}",
                     f"{other} = 1 - p_mlb\np_hr_given_not_mlb = (p_hr - {joint}) / {other}",
                     "p_hr_given_not_mlb = 0.5 * 0.001 / 0.99",
                 )
@@ -163,7 +223,7 @@ class _Student:
     def _dressed(self, question: str, lines: list[str]) -> str:
         last = lines[-1].rpartition("\n")[2].partition(" ")[0]
         while self._rng.random() < self._remarks / (1 + sum("#" in line for line in lines)) ** 2:
-            remark = self._rng.choice(_OPENINGS) + self._pick(*_REMARKS[question].split("|"))
+            remark = self._rng.choice(_OPENINGS) + self._pick(*_REMARKS[question])
             lines.insert(self._rng.randrange(len(lines)), f"# {remark}")
         return "\n".join([*lines, self._shows.format(last)]).strip()
 

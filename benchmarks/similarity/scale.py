@@ -3,16 +3,13 @@
     python -m benchmarks.similarity.scale FOLDER
 
 FOLDER is the unzipped data of refactory. The course must be built. The synthetic class of
-`probability` is graded by the real command. The others add to the reading, so they are made from it:
-each notebook gains five real programs and a written answer, and is recorded with its result.
+`probability` is graded by the real command. Longer notebooks are made from it for timing alone:
+each gains five real programs, which others may draw too, and 150 words, and keeps its result.
 """
 
 import csv
 import json
-import os
-import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
@@ -23,7 +20,7 @@ import click
 from benchmarks.similarity import classes
 from benchmarks.similarity.disguises import disguised
 from benchmarks.similarity.honest import honest_answers, write_answers
-from benchmarks.timing import grade, tool, totals
+from benchmarks.timing import grade, run, tool, totals
 from ottermark.gradebook import Gradebook, Recorder
 from ottermark.records.work import OwnFile, Work
 
@@ -33,22 +30,17 @@ _SECONDS = 30
 
 def _measured(title: str, graded: Path) -> tuple[float, int]:
     """The seconds that the command takes, and the number of pairs that it calls unusual."""
-    began = time.perf_counter()
-    command = [*map(str, tool("ottermark", "similar", graded))]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    wall = time.perf_counter() - began
-    if status:
-        raise RuntimeError(f"{' '.join(command)} failed.")
+    cost = run(tool("ottermark", "similar", graded), memory=True)
     with (graded / "similarity.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     unusual = sum(row["unusual"] == "yes" for row in rows)
     print(
-        f"{title}: {wall:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} s of CPU, "
-        f"{usage.ru_maxrss / 1024:.0f} MB; {unusual} unusual; top score {rows[0]['score']}, "
+        f"{title}: {cost.wall:.1f} s, {cost.cpu:.1f} s of CPU, "
+        f"{cost.peak_mb:.0f} MB; {unusual} unusual; top score {rows[0]['score']}, "
         f"bar {rows[0]['bar']}; page {(graded / 'similarity.html').stat().st_size // 1000} kB",
         flush=True,
     )
-    return wall, unusual
+    return cost.wall, unusual
 
 
 def _additions(data: Path, size: int, identical: int) -> Iterator[list[dict[str, Any]]]:

@@ -1,5 +1,6 @@
 """similarity.html in a browser, and students' text in both files."""
 
+import re
 from random import Random
 
 from msgspec.structs import replace
@@ -39,6 +40,14 @@ def test_the_page_marks_matches_side_by_side_and_keeps_text_as_text(tmp_path):
         marked = "".join(right.locator("mark").all_text_contents())
         assert ("return" in marked, "unshared" in marked) == (True, False)
         assert not overflows(page)
+
+
+def test_a_long_script_is_shown_part_by_part_beside_the_cells_that_it_matches(tmp_path):
+    cells = program("long", 8)
+    script = {"work.py": "\n".join(cells).encode()}
+    page = Compared(graded(tmp_path, honest(10) | {"a": cells, "b": script})).page
+    assert re.search(r"work\.py, line 1, \d+ lines down", page)
+    assert max(text.count("def ") for text in re.findall(r"(?s)<pre>.*?</pre>", page)) <= 3
 
 
 def test_long_work_gives_a_page_of_bounded_size(tmp_path):

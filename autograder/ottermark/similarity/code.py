@@ -81,10 +81,10 @@ def code_traces(source: str) -> Iterator[Trace]:
         yield from _choices(tokens, part)
         if _EMPTY.issuperset(shapes):
             continue
+        start, end = tokens[0].start, tokens[-1].start + len(tokens[-1].text)
         tokens = [token for token in tokens if token.shape not in _PUNCTUATION]
         names = dict.fromkeys([token.text for token in tokens if token.shape == _NAME])
         shape, pieces = _keys(shapes)
-        start, end = tokens[0].start, tokens[-1].start + len(tokens[-1].text)
         yield Trace(shape, _SHAPE_SIZE, Kind.CODE, part, start, end)
         for first, key in enumerate(pieces):
             last = tokens[first + _PIECE_TOKENS - 1]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ottermark.similarity.index import traces_of
@@ -11,15 +11,17 @@ from ottermark.similarity.traces import Trace
 from ottermark.similarity.works import Passage, Work
 
 _CONTEXT_LINES = 3
-_PASSAGE_CHARACTERS = 4_000
+_SECTION_CHARACTERS = 4_000
 _PAIR_CHARACTERS = 24_000
-# By how many of the two passages are not yet shown. A rare word makes 60, and a statement 560.
-_LEAST_TO_SHOW = {1: 1_000, 2: 100}
+# By how many of the two sections are not yet shown. A rare word makes 0.6, and a statement 5.6.
+_LEAST_TO_SHOW = {1: 10, 2: 1}
+# What is written again and again is looked for in only so many places.
+_PLACES = 5
 _GAP = "⋯\n"
 
 
 class Excerpt(NamedTuple):
-    """A passage in pieces, each with how strongly it is marked: 0 for not at all."""
+    """Text in pieces, each with how strongly it is marked: 0 for not at all."""
 
     label: str
     is_code: bool
@@ -31,65 +33,78 @@ class SideBySide(NamedTuple):
     left_out: int
 
 
+class _Section(NamedTuple):
+    """A cell, or one part of long code. The places in its traces count from the cell's start."""
+
+    passage: Passage
+    start: int
+    end: int
+    traces: list[Trace]
+
+
 def side_by_side(a: Work, b: Work, strengths: Mapping[int, int]) -> SideBySide:
-    """Each passage beside the one that it shares most with, the closest first.
+    """Each section beside the one that it shares most with, the closest first.
 
     ``strengths`` says how strongly to mark each trace that counted and that both have.
     """
-    left, right = _places(a, strengths), _places(b, strengths)
+    left, right = ([s for each in work.passages for s in _sections(each)] for work in (a, b))
     shared: Counter[tuple[int, int]] = Counter()
-    for key in left:
-        for ours, size in left[key][:5]:
-            for theirs, _ in right.get(key, [])[:5]:
-                shared[ours, theirs] += size * strengths[key] ** 2
-    rows, room, left_out = [], _PAIR_CHARACTERS, 0
+    places = _places(right, strengths)
+    for key, own in _places(left, strengths).items():
+        for ours, size in own[:_PLACES]:
+            for theirs, _ in places.get(key, [])[:_PLACES]:
+                shared[ours, theirs] += round(100 * size) * strengths[key] ** 2
+    rows: list[tuple[Excerpt, Excerpt]] = []
+    room, left_out = _PAIR_CHARACTERS, 0
     shown: tuple[set[int], set[int]] = set(), set()
-    for (ours, theirs), size in shared.most_common():
+    for (ours, theirs), hundredths in shared.most_common():
         fresh = (ours not in shown[0]) + (theirs not in shown[1])
         # A cell that was split or joined is shown again, but not for a stray word.
-        if not fresh or (rows and size < _LEAST_TO_SHOW[fresh]):
+        if not fresh or (rows and hundredths < 100 * _LEAST_TO_SHOW[fresh]):
             continue
         shown[0].add(ours)
         shown[1].add(theirs)
         if room <= 0:
             left_out += 1
             continue
-        row = _excerpts(a.passages[ours], b.passages[theirs], strengths)
-        room -= sum(len(text) + 20 for excerpt in row for _, text in excerpt.pieces)
-        rows.append(row)
+        both = {t.key for t in left[ours].traces} & {t.key for t in right[theirs].traces}
+        marked = {key: strengths[key] for key in both if key in strengths}
+        rows.append((_excerpt(left[ours], marked), _excerpt(right[theirs], marked)))
+        room -= sum(len(text) + 20 for excerpt in rows[-1] for _, text in excerpt.pieces)
     return SideBySide(rows, left_out)
 
 
-@lru_cache(maxsize=1_000)
-def _traces(passage: Passage) -> list[Trace]:
-    return list(traces_of(passage))
+@lru_cache(maxsize=200)
+def _sections(passage: Passage) -> list[_Section]:
+    runs = groupby(traces_of(passage), key=lambda trace: trace.part * passage.is_code)
+    parts = [list(traces) for _, traces in runs]
+    starts = [passage.text.rfind("\n", 0, min(t.start for t in part)) + 1 for part in parts[1:]]
+    spans = pairwise([0, *starts, len(passage.text)])
+    return [_Section(passage, *span, part) for span, part in zip(spans, parts, strict=False)]
 
 
-def _places(work: Work, strengths: Mapping[int, int]) -> dict[int, list[tuple[int, int]]]:
-    """The passages that have each trace, with its size in hundredths."""
-    places: dict[int, list[tuple[int, int]]] = {}
-    for number, passage in enumerate(work.passages):
-        for key, size in {trace.key: trace.size for trace in _traces(passage)}.items():
-            if key in strengths:
-                places.setdefault(key, []).append((number, round(100 * size)))
+def _places(
+    sections: list[_Section], strengths: Mapping[int, int]
+) -> dict[int, list[tuple[int, float]]]:
+    """The sections that have each trace, with its size."""
+    places: dict[int, list[tuple[int, float]]] = {}
+    for number, section in enumerate(sections):
+        for key, size in {t.key: t.size for t in section.traces if t.key in strengths}.items():
+            places.setdefault(key, []).append((number, size))
     return places
 
 
-def _excerpts(a: Passage, b: Passage, strengths: Mapping[int, int]) -> tuple[Excerpt, Excerpt]:
-    both = {t.key for t in _traces(a)} & {t.key for t in _traces(b)}
-    marked = {key: strengths[key] for key in both if key in strengths}
-    return _excerpt(a, marked), _excerpt(b, marked)
-
-
-def _excerpt(passage: Passage, strengths: Mapping[int, int]) -> Excerpt:
+def _excerpt(section: _Section, strengths: Mapping[int, int]) -> Excerpt:
+    passage, start, end, traces = section
     marks = bytearray(len(passage.text))
-    found = [trace for trace in _traces(passage) if trace.key in strengths]
-    for trace in sorted(found, key=lambda trace: strengths[trace.key]):
+    for trace in sorted((t for t in traces if t.key in strengths), key=lambda t: strengths[t.key]):
         marks[trace.start : trace.end] = bytes([strengths[trace.key]]) * (trace.end - trace.start)
-    characters = _near_marks(passage.text, marks)
+    characters = _near_marks(passage.text[start:end], marks[start:end])
     runs = groupby(characters, key=lambda each: each[0])
     pieces = [(strength, "".join(text for _, text in run)) for strength, run in runs]
-    return Excerpt(passage.label, passage.is_code, pieces)
+    lines = passage.text.count("\n", 0, start)
+    label = f"{passage.label}, {lines} lines down" if start else passage.label
+    return Excerpt(label, passage.is_code, pieces)
 
 
 def _near_marks(text: str, marks: bytearray) -> Iterator[tuple[int, str]]:
@@ -101,7 +116,7 @@ def _near_marks(text: str, marks: bytearray) -> Iterator[tuple[int, str]]:
         lines += [range(at, min(at + 200, stop)) for at in range(start, stop, 200)]
         start = stop
     is_marked = [any(marks[line.start : line.stop]) for line in lines]
-    room, skipping = _PASSAGE_CHARACTERS, False
+    room, skipping = _SECTION_CHARACTERS, False
     for number, span in enumerate(lines):
         near = is_marked[max(number - _CONTEXT_LINES, 0) : number + _CONTEXT_LINES + 1]
         if room > 0 and any(near):

@@ -1,5 +1,6 @@
 """similarity.html: the closest pairs side by side, beside what is usual in the class."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -42,6 +43,7 @@ def write_page(
     unusual = [pair for pair in ranking.pairs if ranking.is_unusual(pair)]
     links, groups = _linked(unusual)
     chosen = links + ranking.pairs[len(unusual) :][: max(_AT_LEAST - len(links), 0)]
+    givers = Counter(key_of(answer) for work in works for answer in work.wrong)
     loaders = [PackageLoader("ottermark.similarity"), PackageLoader("ottermark.outputs")]
     template = environment().overlay(loader=ChoiceLoader(loaders)).get_template("similarity.html")
     pieces = template.generate(
@@ -52,7 +54,7 @@ def write_page(
         ranking=ranking,
         many=MANY,
         groups=[[works[number] for number in group] for group in groups if len(group) > 2],
-        shown=[_show(pair, works, index, scales) for pair in chosen],
+        shown=[_show(pair, works, index, scales, givers) for pair in chosen],
         not_shown=len(unusual) - len(links),
     )
     with path.open("w", encoding="utf-8", errors="replace") as file:
@@ -80,7 +82,9 @@ def _linked(pairs: Sequence[Pair]) -> tuple[list[Pair], list[list[int]]]:
     return [pair for pair in links if pair in first], [sorted(sets[number]) for number in turns]
 
 
-def _show(pair: Pair, works: Sequence[Work], index: Index, scales: Scales) -> _Shown:
+def _show(
+    pair: Pair, works: Sequence[Work], index: Index, scales: Scales, givers: Counter[int]
+) -> _Shown:
     near, keys = scales.neighbours(pair.source), index.rows[pair.source]["key"]
     is_inside = near.in_circle[near.voices == index.voice_of[pair.other]].all()
     shared = np.isin(keys, index.rows[pair.other]["key"])
@@ -88,5 +92,5 @@ def _show(pair: Pair, works: Sequence[Work], index: Index, scales: Scales) -> _S
     others = dict(zip(keys[shared].tolist(), counts.tolist(), strict=True))
     a, b = (works[number] for number in in_order(pair))
     strengths = {key: 2 if count <= _FEW else 1 for key, count in others.items()}
-    wrong = [(each, others[key_of(each)]) for each in a.wrong if key_of(each) in others]
+    wrong = [(each, givers[key_of(each)] - 2) for each in a.wrong if key_of(each) in others]
     return _Shown(pair, [a, b], side_by_side(a, b, strengths), wrong)

@@ -22,7 +22,7 @@ _ALL_PAIRS = 12
 
 
 class Pair(NamedTuple):
-    """Two works by their numbers. ``share`` is how much of the source's rare material is in both.
+    """Two works by their numbers. ``share`` is the most of either's rare material that both have.
 
     The source is whichever of them gave the higher score. That says nothing of who wrote first.
     """
@@ -60,9 +60,10 @@ def rank(works: Sequence[Work], index: Index, scales: Scales, *, knows_handout: 
             if partners and not near.in_circle[place]:
                 listed, outside = listed + 1, max(outside, score)
             for other in partners:
-                known = pairs.get(both := frozenset((number, other)))
-                if not (work.term and works[other].term) and score > (known.score if known else 0):
-                    pairs[both] = Pair(score, number, other, evidence, float(near.shares[place]))
+                if score and not (work.term and works[other].term):
+                    pair = Pair(score, number, other, evidence, float(near.shares[place]))
+                    known = pairs.get(both := frozenset((number, other)), pair)
+                    pairs[both] = max(pair, known)._replace(share=max(pair.share, known.share))
         closest.setdefault(index.voice_of[number], outside)
     now = [number for number, work in enumerate(works) if not work.term]
     possible = math.comb(len(works), 2) - math.comb(len(works) - len(now), 2)
