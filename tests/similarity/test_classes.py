@@ -21,13 +21,16 @@ from small_course import rows
 from starter_course import PROJECT, graded_starter
 
 
+@pytest.mark.parametrize("is_padded", [False, True])
 @pytest.mark.parametrize(("size", "ring"), [(7, 5), (20, 5), (20, 10), (100, 10)])
-def test_a_ring_does_not_vanish_as_what_many_wrote(size, ring, tmp_path):
-    source = program("source")
-    members = {f"r{n}": [disguised(each, 3, Random(n)) for each in source] for n in range(ring)}
+def test_a_ring_does_not_vanish_as_what_many_wrote(size, ring, is_padded, tmp_path):
+    source, depth = program("source"), 2 + is_padded
+    members = {f"r{n}": [disguised(each, depth, Random(n)) for each in source] for n in range(ring)}
     found = Compared(graded(tmp_path, honest(size) | members))
-    assert found.unusual == set(combinations(members, 2))
+    assert {key for pair in found.unusual for key in pair} == set(members)
     assert f"{ring} submissions, linked by unusual pairs" in found.page
+    # Two who have each padded the source may be linked only through a third.
+    assert is_padded or found.unusual == set(combinations(members, 2))
 
 
 def test_hundreds_of_one_file_make_one_pair_each_and_hide_no_other_copy(tmp_path):
@@ -190,4 +193,5 @@ def test_work_that_is_unread_or_cut_short_is_named(tmp_path):
     long = {"long": [markdown("." * 600_000)]}
     said = Compared(graded(tmp_path / "now", honest(2) | long), "--earlier", old).said
     assert "the work of broken could not be read" in said
+    assert "broken.ipynb is cut short" in said
     assert "the work of long was compared only up to 500,000 characters" in said

@@ -17,7 +17,7 @@ def test_the_page_marks_matches_side_by_side_and_keeps_text_as_text(tmp_path):
     first, second = (Student(key="=1+1", name=SCRIPT),), (Student(key="b"), Student(key="@c"))
     own = "unshared = {'alone': lambda: None}"
     sent = honest(12) | {first: [*program("a"), *shared]}
-    sent[second] = [*shared, *(f"{disguised(each, 2, Random(0))}\n{own}" for each in program("a"))]
+    sent[second] = [*shared, *(f"{own}\n{disguised(each, 2, Random(0))}" for each in program("a"))]
     wrong = replace(result(mean=question("mean", "wrong", answer=SCRIPT)), written=())
     found = Compared(graded(tmp_path, sent, results={first: wrong, second: wrong}))
     assert found.unusual == {("'=1+1", "'@c")}
@@ -35,10 +35,10 @@ def test_the_page_marks_matches_side_by_side_and_keeps_text_as_text(tmp_path):
         assert "is typical and" in pair.text_content()
         left, right = (pair.locator(".side pre", has_text="def ").nth(n) for n in (0, 1))
         assert left.bounding_box()["y"] == right.bounding_box()["y"]
-        assert left.text_content() in program("a")
+        assert any(left.text_content() in source for source in program("a"))
         assert own in right.text_content()
         marked = "".join(right.locator("mark").all_text_contents())
-        assert ("return" in marked, "unshared" in marked) == (True, False)
+        assert ("range" in marked, "unshared" in marked) == (True, False)
         assert not overflows(page)
 
 

@@ -42,6 +42,8 @@ _NAME, _NUMBER, _STRING = "<name>", "<number>", "<string>"
 _EMPTY = frozenset({_STRING, "pass", "raise", "NotImplementedError"})
 # `a > b` is `b < a`, `a += b` is `a = a + b`, and `not` comes and goes as branches are swapped.
 _SYNONYMS = {">": ["<"], ">=": ["<="], "not": []}
+# A closing bracket says nothing more, and may be missing.
+_SYNONYMS |= {"]": [], "}": []}
 _SYNONYMS |= {f"{sign}=": [_NAME, "=", sign] for sign in ("+", "-", "*", "/", "//", "%")}
 
 

@@ -21,6 +21,7 @@ from ottermark.records.work import OwnFile
 
 # No more than this is read of one submission, its handout's text included.
 MOST_CHARACTERS = 500_000
+_UNREAD = "could not be read, and so was not compared"
 # A plain test sees these where a blank was left.
 _NO_ANSWER = frozenset({"", "None", "Ellipsis"})
 
@@ -85,7 +86,7 @@ def read_graded(book: Gradebook, term: str = "") -> Term:
             cut.append(grade.student.key)
         works.append(Work(grade.team, term, kept, _wrong_answers(book, grade)))
     notes = [
-        *_note(book.folder, unread, "could not be read, and so was not compared"),
+        *_note(book.folder, unread, _UNREAD),
         *_note(book.folder, cut, f"was compared only up to {MOST_CHARACTERS:,} characters"),
         *_note(
             book.folder,
@@ -105,21 +106,24 @@ def read_earlier(path: Path, term: str, manifest: Manifest) -> Term:
             return read_graded(book, term)
     if not path.exists():
         raise OttermarkError(f"There is no earlier term at {path}.")
-    works, unread = [], []
+    works, unread = [], {}
     with open_download(path, manifest) as download:
         for entry in download.entries:
-            if passages := _read(entry.files, manifest):
+            passages, cause = _read(entry.files, manifest)
+            if passages:
                 works.append(Work(tuple(entry.students), term, _within_limit(passages)))
             else:
-                unread.append(entry.students[0].key)
+                unread[entry.students[0].key] = cause
+    example = next(iter(unread.values()), "it is empty.")
     if not works:
-        raise OttermarkError(f"{path} holds no gradebook, and no notebook or script to compare.")
-    return Term(works, [], list(_note(path, unread, "could not be read, and so was not compared")))
+        raise OttermarkError(f"{path} holds no gradebook, and no work to compare: {example}")
+    return Term(works, [], list(_note(path, list(unread), _UNREAD, f" For example, {example}")))
 
 
 def read_handout(path: Path, manifest: Manifest) -> tuple[Passage, ...]:
-    if not (passages := _read(files_at(path), manifest)):
-        raise OttermarkError(f"{path} cannot be read as a notebook or script: give the handout.")
+    passages, cause = _read(files_at(path), manifest)
+    if not passages:
+        raise OttermarkError(f"{path} cannot be read as a handout: {cause}")
     return passages
 
 
@@ -134,7 +138,7 @@ def _kept_files(files: Sequence[OwnFile], manifest: Manifest) -> tuple[Passage, 
     if not files or files[0].role != "graded" or not files[0].content:
         return ()
     modules = [file for file in files[1:] if file.role == "other" and file.name.endswith(".py")]
-    return _read([_as_sent(file) for file in (files[0], *modules)], manifest)
+    return _read([_as_sent(file) for file in (files[0], *modules)], manifest)[0]
 
 
 def _as_sent(file: OwnFile) -> SentFile:
@@ -148,11 +152,13 @@ def _kept_answers(book: Gradebook, grade: Grade) -> tuple[Passage, ...]:
     return tuple(Passage(name, part.kind == "code", part.source) for part, name in parts.items())
 
 
-def _read(files: Sequence[SentFile], manifest: Manifest) -> tuple[Passage, ...]:
+def _read(files: Sequence[SentFile], manifest: Manifest) -> tuple[tuple[Passage, ...], str]:
+    """The passages of every notebook and script, and the cause if there are none."""
     with ExitStack() as stack:
         search = Search(manifest, stack)
         search.add(files)
-    return tuple(passage for found in search.found for passage in _passages(found.document))
+    causes = [*search.failures, *search.script_failures, "no notebook or script was found."]
+    return tuple(each for found in search.found for each in _passages(found.document)), causes[0]
 
 
 def _passages(document: Document) -> Iterator[Passage]:
