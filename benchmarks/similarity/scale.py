@@ -23,6 +23,10 @@ from benchmarks.similarity.honest import honest_answers, write_answers
 from benchmarks.timing import grade, run, tool, totals
 from ottermark.gradebook import Gradebook, Recorder
 from ottermark.records.work import OwnFile, Work
+from ottermark.similarity.evidence import Scales
+from ottermark.similarity.index import Index
+from ottermark.similarity.pairs import rank
+from ottermark.similarity.works import read_graded
 
 _SIZES = (300, 3000)
 _SECONDS = 30
@@ -41,6 +45,23 @@ def _measured(title: str, graded: Path) -> tuple[float, int]:
         flush=True,
     )
     return cost.wall, unusual
+
+
+def _unusual_in_smaller_classes(graded: Path) -> int:
+    """Cut the honest class into smaller ones, in which a rare habit is rarer still."""
+    with Gradebook.open(graded, read_only=True) as book:
+        term = read_graded(book)
+    total = 0
+    for size in (12, 40, 150, 600):
+        counts = []
+        for first in range(0, len(term.works), size):
+            works = term.works[first : first + size]
+            index = Index(works, term.handout)
+            ranking = rank(works, index, Scales(works, index), knows_handout=True)
+            counts.append(sum(map(ranking.is_unusual, ranking.pairs)))
+        print(f"{len(counts)} classes of {size} right answers: {sum(counts)} unusual", flush=True)
+        total += sum(counts)
+    return total
 
 
 def _additions(data: Path, size: int, identical: int) -> Iterator[list[dict[str, Any]]]:
@@ -80,7 +101,7 @@ def _run(data: Path, built: Path, work: Path) -> bool:
         grade(built / "autograder.zip", work / "class", graded)
     if set(totals(graded).values()) != {20}:
         raise RuntimeError("Some of the synthetic answers are wrong.")
-    ok = True
+    ok = not _unusual_in_smaller_classes(graded)
     for size in _SIZES:
         honest = graded if size == _SIZES[-1] else _recorded(graded, work / f"a{size}", size, None)
         seconds, unusual = _measured(f"{size} right answers", honest)
