@@ -46,7 +46,7 @@ def test_a_long_script_is_shown_part_by_part_beside_the_cells_that_it_matches(tm
     cells = program("long", 8)
     script = {"work.py": "\n".join(cells).encode()}
     page = Compared(graded(tmp_path, honest(10) | {"a": cells, "b": script})).page
-    assert re.search(r"work\.py, line 1, \d+ lines down", page)
+    assert "work.py, line 1, further down" in page
     assert max(text.count("def ") for text in re.findall(r"(?s)<pre>.*?</pre>", page)) <= 3
 
 

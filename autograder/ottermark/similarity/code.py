@@ -13,6 +13,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from msgspec import Struct
 from parso.python.token import PythonTokenTypes as Types
 from parso.python.tokenize import tokenize_lines
 from parso.utils import parse_version_string
@@ -47,7 +48,7 @@ _SYNONYMS |= {"]": [], "}": []}
 _SYNONYMS |= {f"{sign}=": [_NAME, "=", sign] for sign in ("+", "-", "*", "/", "//", "%")}
 
 
-class _Token(NamedTuple):
+class _Token(Struct, gc=False):
     """``shape`` is the token itself, or a stand-in for what the writer was free to choose."""
 
     shape: str
@@ -114,7 +115,8 @@ def _keys(shapes: tuple[str, ...]) -> tuple[int, list[int]]:
 
 def _choices(tokens: list[_Token], part: int) -> Iterator[Trace]:
     """The names, numbers and strings that the shape leaves out."""
-    for shape, text, start in tokens:
+    for token in tokens:
+        shape, text, start = token.shape, token.text, token.start
         if shape == _STRING:
             quote = len(text) - len(text.lstrip("rRbBuU")) if text[-1] in "'\"" else 0
             yield from prose_traces(text[quote:], part, start + quote)
@@ -129,30 +131,37 @@ def _statements(source: str) -> Iterator[_Statement]:
     tokens: list[_Token] = []
     comments: list[tuple[int, str]] = []
     indent = depth = last_line = 0
+    # Looking these up for every token is slow.
+    newline, end_marker, f_string_end = Types.NEWLINE, Types.ENDMARKER, Types.FSTRING_END
+    operator, name = Types.OP, Types.NAME
     for kind, text, (line, column), prefix in tokenize_lines(lines, version_info=_VERSION):
         start = offsets[line] + column
         if "#" in prefix:
             comments += [(start - len(prefix) + c.start(), c[0]) for c in _COMMENT.finditer(prefix)]
-        ends = kind in (Types.NEWLINE, Types.ENDMARKER) or (
-            kind is Types.OP
-            and not depth
-            and (text == ";" or (text == ":" and bool(tokens) and tokens[0].text in _HEADERS))
+        ends = (
+            kind is newline
+            or kind is end_marker
+            or (
+                kind is operator
+                and not depth
+                and (text == ";" or (text == ":" and bool(tokens) and tokens[0].text in _HEADERS))
+            )
         )
         is_new_line = tokens and line > last_line and "\\\n" not in prefix
         if ends or (is_new_line and (not depth or _is_unclosed(tokens[-1], text, column > indent))):
             yield _Statement(indent if tokens else len(source), tokens, comments)
             tokens, comments, depth = [], [], 0
-        if ends or not text.strip() or kind is Types.FSTRING_END:
+        if ends or not text.strip() or kind is f_string_end:
             last_line += text.count("\n")
             continue
         if not tokens:
             indent = column
         shape, last_line = text, line + text.count("\n")
-        if kind is Types.NAME:
+        if kind is name:
             is_attribute = len(tokens) > 1 and tokens[-1].text == "." and tokens[-2].text != "self"
             is_builtin = text in _BUILTINS and source.startswith(("(", " ("), start + len(text))
             shape = text if text in _KEYWORDS or is_attribute or is_builtin else _NAME
-        elif kind is Types.OP:
+        elif kind is operator:
             depth = max(depth + (text in "([{") - (text in ")]}"), 0)
         else:
             shape = _NUMBER if kind is Types.NUMBER else _STRING

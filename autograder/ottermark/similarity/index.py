@@ -116,7 +116,11 @@ def _own_rows(works: Sequence[Work], handout: Iterable[Passage]) -> Iterator[Row
         pieces = [np.array(wrong, _ROW)]
         for passage in work.passages:
             if (rows := known.get(passage[1:])) is None:
-                own = {t.key: t[:4] for t in traces_of(passage) if t.key not in given}
+                own = {
+                    t.key: (t.key, t.size, t.kind, t.part)
+                    for t in traces_of(passage)
+                    if t.key not in given
+                }
                 rows = np.array(list(own.values()), _ROW)
                 if uses[passage[1:]] > 1:
                     known[passage[1:]] = rows

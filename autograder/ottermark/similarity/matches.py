@@ -102,8 +102,7 @@ def _excerpt(section: _Section, strengths: Mapping[int, int]) -> Excerpt:
     characters = _near_marks(passage.text[start:end], marks[start:end])
     runs = groupby(characters, key=lambda each: each[0])
     pieces = [(strength, "".join(text for _, text in run)) for strength, run in runs]
-    lines = passage.text.count("\n", 0, start)
-    label = f"{passage.label}, {lines} lines down" if start else passage.label
+    label = f"{passage.label}, further down" if start else passage.label
     return Excerpt(label, passage.is_code, pieces)
 
 

@@ -29,9 +29,10 @@ _LINE = re.compile(r"data:[\w/+.-]+;base64,[\w+/=]*|((?:(?!data:\w+/).)+)")
 
 def markdown_traces(text: str) -> Iterator[Trace]:
     size = 0.0
-    for key, own, kind, _, start, end in prose_traces(text, 0, 0):
-        yield Trace(key, own, kind, int(size // _PART_SIZE), start, end)
-        size += own
+    for trace in prose_traces(text, 0, 0):
+        trace.part = int(size // _PART_SIZE)
+        size += trace.size
+        yield trace
 
 
 def prose_traces(text: str, part: int, offset: int) -> Iterator[Trace]:

@@ -1,7 +1,8 @@
 """Traces: the small pieces of a submission that are looked for in others."""
 
 from enum import IntEnum
-from typing import NamedTuple
+
+from msgspec import Struct
 
 
 class Kind(IntEnum):
@@ -11,7 +12,7 @@ class Kind(IntEnum):
     WRONG = 3
 
 
-class Trace(NamedTuple):
+class Trace(Struct, gc=False):
     """``key`` is a hash, and so means nothing in another process.
 
     Traces overlap, so each counts only for ``size``, its share of one free choice by the writer.
