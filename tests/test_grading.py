@@ -144,6 +144,13 @@ def test_an_old_download_does_not_silently_undo_a_resubmission(built, hand_in, s
     assert column(out, "final")["canvas-101"] == "5"
 
 
+def test_the_lms_tells_which_attempt_is_earlier_where_it_can(built, hand_in, out):
+    late, on_time = hand_in("a_LATE_101_9050_hw-1"), hand_in("a_101_9001_hw", x="5")
+    grade(built.bundle, late, out)
+    assert list(grade(built.bundle, on_time, out).attention) == ["canvas-101"]
+    assert grade(built.bundle, late, out).attention == {}
+
+
 def test_the_untouched_handout_needs_a_person_and_a_hint_can_be_pasted(
     built, hand_in, sent, tmp_path
 ):

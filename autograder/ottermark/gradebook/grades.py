@@ -32,7 +32,7 @@ class Receipt(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     # Why a later attempt gave no score, and so did not replace this result.
     setback: str = ""
-    # The ``files`` of each attempt in the order in which they first came, once there are several.
+    # The ``files`` of each attempt from the earliest to the latest, once there are several.
     attempts: tuple[str, ...] = ()
 
 

@@ -276,8 +276,18 @@ def _dated(receipt: Receipt, team: Sequence[Student], earlier: Receipt) -> Recei
 
 def _after(receipt: Receipt, earlier: Receipt) -> Receipt:
     """Add this attempt to the student's earlier ones, so that a return to one is noticed."""
-    attempts = tuple(dict.fromkeys((*earlier.attempts, earlier.files, receipt.files)))
+    attempts = earlier.attempts or (earlier.files,)
+    if receipt.files not in attempts:
+        is_older = _was_sent_before(receipt, earlier)
+        attempts = (receipt.files, *attempts) if is_older else (*attempts, receipt.files)
     return replace(receipt, attempts=attempts if len(attempts) > 1 else ())
+
+
+def _was_sent_before(receipt: Receipt, other: Receipt) -> bool:
+    """Whether the LMS says so, by its times or by its flag for late work."""
+    if receipt.submitted_at and other.submitted_at:
+        return receipt.submitted_at.timestamp() < other.submitted_at.timestamp()
+    return other.late and not receipt.late
 
 
 def _identified(team: Sequence[Student], earlier: Sequence[Grade]) -> list[Student]:
