@@ -7,6 +7,7 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
@@ -83,7 +84,8 @@ def light_class(it: Light) -> None:
     otter, floor = it.otter(it.sample, AT_ONCE), timing.floor(it.submissions, it.work)
     _class_row(f"light, {CLASS}", median(lambda: it.grade(it.bundle, CLASS), 3), otter, floor)
     _class_row("light, 100", median(lambda: it.grade(it.bundle, 100), 3), otter, floor)
-    _class_row(f"light, {CLASS}, stock bundle", it.grade(it.stock, CLASS), otter, floor)
+    stock = median(lambda: it.grade(it.stock, CLASS), 3)
+    _class_row(f"light, {CLASS}, stock bundle", stock, otter, floor)
 
 
 def nbgrader(it: Light) -> None:
@@ -116,7 +118,10 @@ def cold(it: Light) -> None:
     ours = median(lambda: run(tool("python", "-P", "-m", "ottermark.gradescope", root)))
     total = timing.total_in(root / "results")
     require_scores("Ottermark", {path.stem: total}, {path.stem: it.scores[path.stem]})
-    _pair_row("one submission from cold", ours, median(lambda: it.otter([path], 1)))
+    otter = median(lambda: it.otter([path], 1))
+    _pair_row("one submission from cold", ours, otter)
+    for name, each in {"our bundle": it.bundle, "stock bundle": it.stock}.items():
+        _pair_row(f"one submission by grade, {name}", median(partial(it.grade, each, 1)), otter)
 
 
 def building(it: Light) -> None:
