@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ottermark.commands import audit, build, export, grade, import_, mark, new
+from ottermark.commands import audit, build, export, grade, import_, mark, new, similar
 from ottermark.errors import OttermarkError, sentence
 
 
@@ -41,5 +41,5 @@ def main() -> None:
     atexit.register(gc.freeze)
 
 
-for _module in (new, import_, build, audit, grade, mark, export):
+for _module in (new, import_, build, audit, grade, mark, similar, export):
     main.add_command(_module.command, _module.__name__.rpartition(".")[2].rstrip("_"))

@@ -95,7 +95,7 @@ class Recorder(Gradebook):
         if failed and receipt.libraries != grade.receipt.libraries:
             return False
         receipt = replace(receipt, code=grade.receipt.code, libraries=grade.receipt.libraries)
-        receipt = _dated(receipt, team, grade.receipt)
+        receipt = _after(_dated(receipt, team, grade.receipt), grade.receipt)
         if receipt != grade.receipt or set(_identified(team, earlier)) != set(grade.team):
             with self._recording():
                 self._put_receipt(self._seat(team, earlier, grade), receipt)
@@ -116,7 +116,7 @@ class Recorder(Gradebook):
             before = before or next(iter(earlier), None)
             submission = self._seat(team, earlier, before)
             if before is not None:
-                receipt = _dated(receipt, team, before.receipt)
+                receipt = _after(_dated(receipt, team, before.receipt), before.receipt)
                 if _is_worse(result, before.result):
                     self._put_receipt(submission, replace(before.receipt, setback=result.cause))
                     put_later_attempt(self._db, submission, work)
@@ -272,6 +272,22 @@ def _dated(receipt: Receipt, team: Sequence[Student], earlier: Receipt) -> Recei
         late=earlier.late,
         extended_to=earlier.extended_to,
     )
+
+
+def _after(receipt: Receipt, earlier: Receipt) -> Receipt:
+    """Add this attempt to the student's earlier ones, so that a return to one is noticed."""
+    attempts = earlier.attempts or (earlier.files,)
+    if receipt.files not in attempts:
+        is_older = _was_sent_before(receipt, earlier)
+        attempts = (receipt.files, *attempts) if is_older else (*attempts, receipt.files)
+    return replace(receipt, attempts=attempts if len(attempts) > 1 else ())
+
+
+def _was_sent_before(receipt: Receipt, other: Receipt) -> bool:
+    """Whether the LMS says so, by its times or by its flag for late work."""
+    if receipt.submitted_at and other.submitted_at:
+        return receipt.submitted_at.timestamp() < other.submitted_at.timestamp()
+    return other.late and not receipt.late
 
 
 def _identified(team: Sequence[Student], earlier: Sequence[Grade]) -> list[Student]:

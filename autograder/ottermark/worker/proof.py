@@ -25,7 +25,7 @@ from ottermark.worker.confinement.base import Confinement, Site
 # "required" refuses to run without confinement; "best" takes what there is, for trusted code.
 
 # Nothing has imported these yet: a Python module, a compiled one, and an installed library.
-_LATE_IMPORTS = ("colorsys", "cmath", "pygments")
+_LATE_IMPORTS = ("colorsys", "cmath", "pygments.styles.tango")
 _MEMORY_MB = 256
 _SECONDS_TO_CONNECT = 5
 _LOOPBACK = "127.0.0.1"
