@@ -21,8 +21,9 @@ from ottermark.records.manifest import Manifest
 
 _PACKAGE = Path(__file__).parents[1]
 _TEMPLATES = Path(__file__).with_name("templates")
+# The part of Ottermark that a bundle carries. A test fails if it imports anything that is not here.
 _ON_GRADESCOPE = """
-    __init__.py archives.py channel.py course.py disk.py errors.py loose_data.py
+    __init__.py archives.py channel.py course.py disk.py errors.py loose_data.py wording.py
     checks/**/*.py engine/*.py intake/*.py judge/**/*.py records/*.py worker/**/*.py
     bundle/__init__.py bundle/opening.py gradescope/*.py
     libraries/__init__.py libraries/imports.py libraries/installed.py libraries/names.py

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from ottermark.wording import counted
+
 
 @click.command("build", short_help="Make handouts, solutions and bundles from masters.")
 @click.argument("masters", nargs=-1, type=click.Path(path_type=Path), metavar="[MASTER]...")
@@ -36,7 +38,7 @@ def command(masters: tuple[Path, ...], output: Path) -> None:
         written = (
             f" and {built.written_possible:g} to mark by hand" if built.written_possible else ""
         )
-        points = "1 point" if built.possible == 1 else f"{built.possible:g} points"
+        points = counted(built.possible, "point")
         click.echo(f"Built {built.bundle.parent}: {points} autograded{written}.")
         for note in built.notes:
             click.echo(f"  Note: {note}")

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from ottermark.wording import counted
+
 _PATH = click.Path(path_type=Path)
 
 
@@ -76,7 +78,7 @@ def _grades(
     _list(f"In {into.name}, but with no submission", summary.absent)
     for note in summary.notes:
         click.echo(note)
-    click.echo(f"Wrote {output} with {_count(summary.filled, 'grade')} in {summary.column!r}.")
+    click.echo(f"Wrote {output} with {counted(summary.filled, 'grade')} in {summary.column!r}.")
 
 
 def _feedback(
@@ -86,13 +88,9 @@ def _feedback(
 
     packed = pack_feedback(graded, output, into, column, unsettled=unsettled)
     _list("Given no feedback", packed.left)
-    click.echo(f"Wrote {output} with {_count(packed.files, 'file')} of feedback. {packed.advice}")
+    click.echo(f"Wrote {output} with {counted(packed.files, 'file')} of feedback. {packed.advice}")
 
 
 def _list(title: str, lines: list[str]) -> None:
     if lines:
         click.echo("\n  ".join([f"{title} ({len(lines)}):", *lines]))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -12,6 +12,7 @@ from ottermark.gradescope.results import PLAIN_TEXT
 from ottermark.loose_data import as_dict, as_list, field
 from ottermark.records.attempts import Window
 from ottermark.records.manifest import Manifest
+from ottermark.wording import counted
 
 _FREE = "not_counted"
 # These keys of "extra_data" are not passed on with a result that is kept.
@@ -118,8 +119,10 @@ class Attempts:
         )
 
     def _rule(self) -> str:
-        rules = [f"{_attempts(self._total)} in all"] if self._total else []
-        rules += [f"{_attempts(each.most)} in any {_period(each)}" for each in self._windows]
+        rules = [f"{counted(self._total, 'attempt')} in all"] if self._total else []
+        rules += [
+            f"{counted(each.most, 'attempt')} in any {_period(each)}" for each in self._windows
+        ]
         return f"You may make {' and '.join(rules)}."
 
     def _shown(self, time: datetime, *, round_up: bool = False) -> str:
@@ -142,10 +145,6 @@ def _free_times(previous: list[Previous]) -> set[datetime]:
             # that scored 0 may have been on that list, and is given the benefit of the doubt.
             free.update(lost.time for lost in previous[:index] if not lost.score)
     return free
-
-
-def _attempts(count: int) -> str:
-    return "1 attempt" if count == 1 else f"{count} attempts"
 
 
 def _period(window: Window) -> str:

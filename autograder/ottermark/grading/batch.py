@@ -22,6 +22,7 @@ from ottermark.records.job import Job
 from ottermark.records.result import Result
 from ottermark.records.submission import Submission
 from ottermark.records.work import Work
+from ottermark.wording import encodable
 
 # A job is done faster for many students in a row than for each in turn with other jobs. So we read
 # submissions ahead, within these bounds, and write students' files a few at a time.
@@ -133,11 +134,6 @@ class Batch:
             refresh_students(self._book, (self._book.grade(k, answers=False) for k in keys))
             self._written_at = time.monotonic()
         return key
-
-
-def encodable(text: str) -> str:
-    """File names that are not Unicode reach Python as lone surrogates, which JSON cannot hold."""
-    return text.encode(errors="replace").decode()
 
 
 def _files_digest(entry: Entry) -> str:

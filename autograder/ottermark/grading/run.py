@@ -17,11 +17,12 @@ from ottermark.engine.local import with_their_courses
 from ottermark.errors import OttermarkError, refuse_on_windows
 from ottermark.gradebook import FILE_NAME, Receipt, Recorder, digest
 from ottermark.grading.arguments import check_paths
-from ottermark.grading.batch import Batch, Runner, encodable
+from ottermark.grading.batch import Batch, Runner
 from ottermark.grading.late_rule import current_rule, doubts
 from ottermark.grading.summary import Move, Summary, score_moves
 from ottermark.lms.downloads import Download, open_download
 from ottermark.outputs.folder import ottermark_version, refresh, remove_students
+from ottermark.wording import encodable
 
 
 def grade(

@@ -9,6 +9,7 @@ from msgspec import Struct
 from ottermark.gradebook import Grade
 from ottermark.grading.arguments import command_line
 from ottermark.outputs.folder import GRADES, REPORT
+from ottermark.wording import counted, printable
 
 _SHOWN = 20
 
@@ -57,18 +58,19 @@ class Summary(Struct, frozen=True, kw_only=True):
         return sum(self.statuses.values())
 
     def __str__(self) -> str:
-        return "\n".join(_printable(line) for line in self._lines())
+        # Students choose the file names and the texts of the errors.
+        return "\n".join(printable(line, " ") for line in self._lines())
 
     def _lines(self) -> Iterator[str]:
         unchanged = f", {self.unchanged} unchanged" if self.unchanged else ""
         yield (
-            f"Graded {_count(self.graded, 'submission')} of {self.assignment} "
+            f"Graded {counted(self.graded, 'submission')} of {self.assignment} "
             f"in {self.seconds:.1f} s{unchanged}."
         )
         statuses = Counter(self.statuses).most_common()
-        yield f"{_count(self.students, 'student')}: {', '.join(f'{n} {s}' for s, n in statuses)}."
+        yield f"{counted(self.students, 'student')}: {', '.join(f'{n} {s}' for s, n in statuses)}."
         if self.absent:
-            yield f"Kept from earlier runs: {_count(len(self.absent), 'student')}."
+            yield f"Kept from earlier runs: {counted(len(self.absent), 'student')}."
         yield from _section("Scores that moved", [str(move) for move in self.moves])
         yield from _section("Files that belong to no student", self.unplaced)
         concerns = [f"{key}: {' '.join(texts)}" for key, texts in self.attention.items()]
@@ -77,14 +79,14 @@ class Summary(Struct, frozen=True, kw_only=True):
         yield from _section("Needing a person", concerns)
         yield from _section(
             "Most of the class lost points to an error that may not be their fault",
-            [f"{_count(n, 'student')}: {text}" for text, n in self.shared_errors.items()],
+            [f"{counted(n, 'student')}: {text}" for text, n in self.shared_errors.items()],
         )
         yield from _section("Late work", self.warnings)
         yield ""
         yield f"Grades: {self.output / GRADES}"
         yield f"Report: {self.output / REPORT}"
         if self.answers_to_mark:
-            answers = _count(self.answers_to_mark, "written answer")
+            answers = counted(self.answers_to_mark, "written answer")
             yield f"To mark {answers}: {command_line('mark', self.output)}"
 
 
@@ -100,12 +102,3 @@ def _section(title: str, lines: Sequence[str]) -> Iterator[str]:
         yield ""
         yield f"{title}:"
         yield from (f"  {line}" for line in lines)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def _printable(line: str) -> str:
-    """Students choose file names and error texts, which must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in line)

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from ottermark.records.job import Output
+from ottermark.wording import encodable
 
 MAX_BYTES = 40 << 20
 # Each list, mapping and item costs some 100 bytes once decoded, however few it took to send.
@@ -102,5 +103,4 @@ def decode(message: bytes, kinds: Any) -> Reply:
 
 def tidy(text: str, limit: int = 4000) -> str:
     """Text from a worker, cut to length and fit to be stored as UTF-8."""
-    cut = text if len(text) <= limit else text[:limit] + "…"
-    return cut.encode(errors="replace").decode()
+    return encodable(text if len(text) <= limit else text[:limit] + "…")

@@ -26,6 +26,7 @@ from ottermark.lms.handing_back import (
 from ottermark.lms.interface import Undeliverable
 from ottermark.lms.page_formats import page_in
 from ottermark.lms.sheet import Row
+from ottermark.wording import encodable
 
 
 class Summary(Struct, kw_only=True):
@@ -106,7 +107,7 @@ def export(
     text = _as_csv(file, file.in_order(columns), sorted(filled, key=lambda each: each[0].line))
     if file.advice:
         summary.notes.append(file.advice)
-    if text != text.encode(errors="replace").decode():
+    if text != encodable(text):
         summary.notes.append(
             f"Like {into.name}, {output.name} is not in UTF-8; save it as CSV UTF-8 to upload it."
         )

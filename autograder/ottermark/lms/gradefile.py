@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import ClassVar
 from unicodedata import normalize
 
+from ottermark import wording
 from ottermark.errors import OttermarkError
 from ottermark.lms.sheet import Row, Sheet
 
@@ -179,7 +180,7 @@ def plain(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else "?" for character in text[:200])
+    return wording.printable(text[:200], "?")
 
 
 def number(text: str) -> float | None:

@@ -21,8 +21,8 @@ from ottermark.marking.exchange import (
 )
 from ottermark.marking.points import read_points
 from ottermark.marking.standings import standings
-from ottermark.outputs.templating import counted
 from ottermark.records.result import CaseResult
+from ottermark.wording import counted
 
 views = Blueprint("groups", __name__, url_prefix="/api/groups/<question>")
 

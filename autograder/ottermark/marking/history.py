@@ -4,7 +4,7 @@ from flask import Blueprint, Response, request
 
 from ottermark.errors import OttermarkError
 from ottermark.marking.exchange import book, done, marker, place, view
-from ottermark.outputs.templating import counted
+from ottermark.wording import counted
 
 views = Blueprint("history", __name__, url_prefix="/api/history")
 

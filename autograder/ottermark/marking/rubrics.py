@@ -10,7 +10,7 @@ from ottermark.gradebook import Conflict, RubricItem, digest
 from ottermark.marking.exchange import book, done, marker, place, sent, view, written_question
 from ottermark.marking.points import BadPoints, read_signed
 from ottermark.marking.standings import queue
-from ottermark.outputs.templating import counted
+from ottermark.wording import counted
 
 views = Blueprint("rubrics", __name__, url_prefix="/api/rubric/<question>")
 

@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from ottermark.records.result import AnswerPart
+from ottermark.wording import counted
 
 _QUOTED_CODE = re.compile(r"`([^`\n]+)`")
 
@@ -29,10 +30,6 @@ def environment() -> Environment:
 def points(value: float | None, places: int = 2) -> str:
     """A score without trailing zeros, or a dash where there is none."""
     return "–" if value is None else f"{round(value, places) + 0:.12g}"
-
-
-def counted(count: float, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{round(count, 2):,.12g} {noun}s"
 
 
 def _message(text: str) -> Markup:

@@ -7,12 +7,12 @@ from ottermark.disk import replacing, require_writable
 from ottermark.errors import OttermarkError
 from ottermark.gradebook import Gradebook
 from ottermark.outputs.spreadsheet import as_text, write_table
-from ottermark.outputs.templating import counted
 from ottermark.similarity.evidence import Scales
 from ottermark.similarity.index import Index
 from ottermark.similarity.page import write_page
 from ottermark.similarity.pairs import FEWEST, Ranking, in_order, rank
 from ottermark.similarity.works import Work, read_earlier, read_graded, read_handout
+from ottermark.wording import counted
 
 _COLUMNS = (
     *("student_a", "student_b", "unusual", "score", "bar", "share"),
