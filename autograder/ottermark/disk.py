@@ -3,7 +3,7 @@
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -37,6 +37,15 @@ def require_writable(folder: Path) -> None:
         raise OttermarkError(
             f"Nothing can be written in {folder} ({error.strerror}): choose another folder."
         ) from error
+
+
+def require_room_for_a_course(folder: Path, names: Iterable[str]) -> None:
+    """Refuse a folder that already holds any of the names that a new course would write."""
+    if taken := [name for name in names if os.path.lexists(folder / name)]:
+        raise OttermarkError(
+            f"{folder} already holds {', '.join(taken)}, so nothing was written; "
+            "name a new folder for the course."
+        )
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Finds what a source holds, has it converted, and writes the course whole or not at all."""
 
 import json
-import os
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import nbformat
 
 from ottermark.building.draft import copy_files
 from ottermark.course import OLD_OTTER, notebooks_below, other_format
-from ottermark.disk import require_writable
+from ottermark.disk import require_room_for_a_course, require_writable
 from ottermark.errors import OttermarkError
 from ottermark.importing import nbgrader, old_otter
 from ottermark.importing.converted import Converted
@@ -54,11 +53,7 @@ def _check_paths(source: Path, folder: Path) -> None:
         raise OttermarkError(f"There is no notebook or folder {source}.")
     if folder.resolve().is_relative_to(source.resolve()):
         raise OttermarkError(f"{folder} is inside {source}, which is left as it is; name another.")
-    if taken := [name for name in _NAMES if os.path.lexists(folder / name)]:
-        raise OttermarkError(
-            f"{folder} already holds {', '.join(taken)}, so nothing was written; "
-            "name a new folder for the course."
-        )
+    require_room_for_a_course(folder, _NAMES)
     require_writable(folder)
 
 

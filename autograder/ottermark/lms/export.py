@@ -26,6 +26,7 @@ from ottermark.lms.handing_back import (
 from ottermark.lms.interface import Undeliverable
 from ottermark.lms.page_formats import page_in
 from ottermark.lms.sheet import Row
+from ottermark.outputs.spreadsheet import defused
 from ottermark.wording import encodable
 
 
@@ -120,10 +121,8 @@ def _as_csv(file: GradeFile, columns: list[int], filled: list[tuple[Row, dict[in
     def cells(row: Row, new: Mapping[int, str]) -> Iterator[str]:
         for index in columns:
             cell = row.written[index].strip() if index < len(row.written) else ""
-            # Students may choose their own names, and a spreadsheet would run this one.
-            if index in file.name_columns and cell.startswith(("=", "+", "-", "@")):
-                cell = f"'{cell}"
-            yield new.get(index, cell)
+            # Students may choose their own names, so a name may be a formula.
+            yield new.get(index, defused(cell) if index in file.name_columns else cell)
 
     text = io.StringIO()
     csv.writer(text).writerows(cells(*each) for each in [(file.sheet.header, {}), *filled])

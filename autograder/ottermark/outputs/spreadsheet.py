@@ -21,5 +21,9 @@ def write_table(path: Path, header: Iterable[str], rows: Iterable[Iterable[str]]
 
 def as_text(value: str) -> str:
     """One line that no spreadsheet takes for a formula."""
-    line = " ".join(value[:_MAX_TEXT].replace("\0", "").splitlines())
-    return f"'{line}" if line.lstrip().startswith(("=", "+", "-", "@")) else line
+    return defused(" ".join(value[:_MAX_TEXT].replace("\0", "").splitlines()))
+
+
+def defused(cell: str) -> str:
+    """The cell, with a quotation mark before it if a spreadsheet would run it as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ottermark.building.draft import draft
 from ottermark.building.products import write_notebook
+from ottermark.disk import require_room_for_a_course
 from ottermark.errors import OttermarkError
 from ottermark.starter.sample_class import write_gradebook, write_submissions
 
@@ -22,11 +23,7 @@ def write_course(folder: Path) -> None:
     """Write the course into ``folder``, which may exist but must hold none of its names."""
     if folder.exists() and not folder.is_dir():
         raise OttermarkError(f"{folder} is a file; name a new folder for the course.")
-    if taken := [name for name in _NAMES if os.path.lexists(folder / name)]:
-        raise OttermarkError(
-            f"{folder} already holds {', '.join(taken)}, so nothing was written; "
-            "name a new folder for the course."
-        )
+    require_room_for_a_course(folder, _NAMES)
     folder.mkdir(parents=True, exist_ok=True)
     # Made on the side, so that a failure leaves no half of a course in the way of the next try.
     with tempfile.TemporaryDirectory(prefix=".ottermark-", dir=folder) as name:
