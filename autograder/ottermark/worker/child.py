@@ -12,10 +12,12 @@ from ottermark.channel import Channel
 from ottermark.checks.wire.answering import Answerer
 from ottermark.checks.wire.unfinished import met_a_placeholder
 from ottermark.worker import surroundings, warming
+from ottermark.worker.display_hooks import close_figures
 from ottermark.worker.displayed import Displayed
 from ottermark.worker.elsewhere import Elsewhere
+from ottermark.worker.origins import describe
 from ottermark.worker.plain.running import TestFile, run_examples
-from ottermark.worker.shell import Shell, describe
+from ottermark.worker.shell import Shell
 from ottermark.worker.whereabouts import Interrupted, Whereabouts
 
 # The index and line of the statement now running. They go to a file that outlives a crash.
@@ -35,7 +37,7 @@ class Child:
         self._pid = os.getpid()
         self._work = os.getcwd()
         self._namespace = shell.user_ns
-        self._answerer = Answerer(self._namespace, shell.explain, self._ask_back)
+        self._answerer = Answerer(self._namespace, shell.compiler.explain, self._ask_back)
         self._whereabouts = Whereabouts(samples, self._work, Child.serve.__code__)
         self._in_cell = False
         self._test_file = TestFile()
@@ -117,7 +119,7 @@ class Child:
         )
         self._in_cell = False
         if last:
-            self._shell.close_figures()
+            close_figures()
         self._shell.outputs = Displayed()
         # Whatever filled the memory is still there. NumPy's refusal of one array is a subclass.
         if error is not None and type(error) in (MemoryError, Interrupted):
@@ -125,7 +127,7 @@ class Child:
         reply: dict[str, Any] = {"kind": "done", "outputs": outputs.items}
         reply["read_instead"] = self._elsewhere.read_instead
         if error is not None:
-            trail = self._shell.trail(error)
+            trail = self._shell.compiler.trail(error)
             reply["error"] = {"message": describe(error), "trail": trail[:1] + trail[1:][-1:]}
             reply["error"]["unfinished"] = met_a_placeholder(error)
         return reply
@@ -144,7 +146,7 @@ class Child:
         return loads(self._channel.receive())["request"]
 
     def _examples(self, sources: list[str]) -> dict[str, Any]:
-        return run_examples(sources, self._namespace, self._shell.explain)
+        return run_examples(sources, self._namespace, self._shell.compiler.explain)
 
     def _function(self, source: str, question: str) -> dict[str, Any]:
-        return self._test_file.run(source, question, self._namespace, self._shell.explain)
+        return self._test_file.run(source, question, self._namespace, self._shell.compiler.explain)

@@ -22,7 +22,7 @@ class Formatter(DisplayFormatter):
             return {}, {}
         if _FIGURES in sys.modules and isinstance(obj, sys.modules[_FIGURES].Figure):
             return sys.modules[_FIGURES].picture(obj), {}
-        return super().format(obj, include, exclude)  # type: ignore[no-untyped-call]
+        return super().format(obj, include, exclude)
 
 
 class ResultHook(DisplayHook):
@@ -30,7 +30,7 @@ class ResultHook(DisplayHook):
 
     def quiet(self) -> bool:
         shell: Any = self.shell
-        return bool(";" in shell.source and self.semicolon_at_end_of_expression(shell.source))  # type: ignore[no-untyped-call]
+        return bool(";" in shell.source and self.semicolon_at_end_of_expression(shell.source))
 
     def write_output_prompt(self) -> None:
         pass

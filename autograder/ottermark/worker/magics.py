@@ -37,7 +37,7 @@ class MagicShell(InteractiveShell):
         return None
 
     def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
-        result = super().run_cell_magic(magic_name, line, cell)  # type: ignore[no-untyped-call]
+        result = super().run_cell_magic(magic_name, line, cell)
         if self._reloading and magic_name in ("writefile", "file"):
             # The extension goes by files' dates, and would look at every library before each cell.
             from IPython.extensions.autoreload import superreload
@@ -60,7 +60,7 @@ class MagicShell(InteractiveShell):
         return SList(text.splitlines()) if split else text
 
     def _command(self, line: str, sink: int) -> subprocess.CompletedProcess[str]:
-        line = elsewhere.in_command(self.var_expand(line, depth=2))  # type: ignore[no-untyped-call]
+        line = elsewhere.in_command(self.var_expand(line, depth=2))
         return subprocess.run(
             line, shell=True, stdout=sink, stderr=subprocess.STDOUT, text=True, errors="replace"
         )

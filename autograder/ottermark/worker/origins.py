@@ -6,6 +6,7 @@ from IPython.core.compilerop import CachingCompiler
 
 # Libraries such as numba and joblib know a notebook's code by this start of its file's name.
 CELL_PREFIX = "<ipython-input-"
+_MAX_MESSAGE = 600
 
 
 class Compiler(CachingCompiler):
@@ -15,7 +16,7 @@ class Compiler(CachingCompiler):
     """
 
     def __init__(self) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self.origins: dict[str, tuple[str, int]] = {}
         self.begin_cell(0, "", 1)
 
@@ -45,3 +46,19 @@ class Compiler(CachingCompiler):
             for name, line in places
             if name in origins
         ]
+
+    def explain(self, error: BaseException) -> str:
+        """One line on an error, with the place in the student's code where it arose."""
+        places = [f"{label}, line {line}: " for label, line in self.trail(error)]
+        return "".join(places[-1:]) + describe(error)
+
+
+def describe(error: BaseException) -> str:
+    """An exception's type and message, short enough to show."""
+    try:
+        text = error.msg if isinstance(error, SyntaxError) else str(error)
+    except Exception:
+        text = ""
+    if isinstance(error, SystemExit):
+        text = "exit() ends the cell here"
+    return (f"{type(error).__name__}: {text}" if text else type(error).__name__)[:_MAX_MESSAGE]

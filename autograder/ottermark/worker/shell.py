@@ -22,7 +22,6 @@ from ottermark.worker.origins import CELL_PREFIX, Compiler
 
 _MAY_BE_MAGIC = re.compile(r"[%?]|!(?!=)|^[^\S\n]*[,;/]", re.MULTILINE)
 _STARTS_A_LOOP = re.compile(r"\basyncio\.run\(|\.run_until_complete\(")
-_MAX_MESSAGE = 600
 
 
 class _Transformer(TransformerManager):
@@ -61,8 +60,8 @@ class Shell(MagicShell):
         self.start_loop()
         yield run
         self._loop.close()
-        self.close_figures()
-        self._compiler.origins.clear()
+        display_hooks.close_figures()
+        self.compiler.origins.clear()
         self.user_ns.clear()
         self.user_ns.update(names)
 
@@ -86,7 +85,7 @@ class Shell(MagicShell):
         ``count`` is the number that the cell had in the student's Jupyter, as in ``Out[7]``.
         """
         self.source, self._stop, self._progress = source, stop, progress
-        self._compiler.begin_cell(index, *origin)
+        self.compiler.begin_cell(index, *origin)
         self._statements = None
         self._running = 0
         if source.strip():
@@ -139,21 +138,10 @@ class Shell(MagicShell):
             colab.divert_imports(node)
         return super().transform_ast(node)
 
-    def close_figures(self) -> None:
-        display_hooks.close_figures()
-
     @property
-    def _compiler(self) -> Compiler:
+    def compiler(self) -> Compiler:
         assert isinstance(self.compile, Compiler)
         return self.compile
-
-    def trail(self, error: BaseException) -> list[tuple[str, int]]:
-        return self._compiler.trail(error)
-
-    def explain(self, error: BaseException) -> str:
-        """One line on an error, with the place in the student's code where it arose."""
-        places = [f"{label}, line {line}: " for label, line in self.trail(error)]
-        return "".join(places[-1:]) + describe(error)
 
     async def run_ast_nodes(
         self, nodelist: list[ast.stmt], cell_name: str, *args: Any, **kwargs: Any
@@ -167,7 +155,7 @@ class Shell(MagicShell):
     async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> Any:
         """IPython calls this for each statement, so it is where progress is noted."""
         if self._statements and code_obj.co_filename == self._name:
-            offset = self._compiler.origins[self._name][1]
+            offset = self.compiler.origins[self._name][1]
             self._progress(self._running, offset + self._statements[self._running].lineno)
             self._running += 1
         return await super().run_code(code_obj, result, async_=async_)
@@ -216,14 +204,3 @@ class Shell(MagicShell):
 
     init_ipython_dir = init_profile_dir = _stay_quiet
     enable_gui = showtraceback = showsyntaxerror = showindentationerror = _stay_quiet
-
-
-def describe(error: BaseException) -> str:
-    """An exception's type and message, short enough to show."""
-    try:
-        text = error.msg if isinstance(error, SyntaxError) else str(error)
-    except Exception:
-        text = ""
-    if isinstance(error, SystemExit):
-        text = "exit() ends the cell here"
-    return (f"{type(error).__name__}: {text}" if text else type(error).__name__)[:_MAX_MESSAGE]

@@ -75,4 +75,4 @@ def _practise(shell: Shell) -> None:
         for cell in (*cells, *[_PLAIN_CELL] * _CALLS_TO_SETTLE):
             run(cell)
             answerer.answer({"ask": "names", "names": ["value"]})
-            run_examples(["assert value\n"], shell.user_ns, shell.explain)
+            run_examples(["assert value\n"], shell.user_ns, shell.compiler.explain)
