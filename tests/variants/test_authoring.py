@@ -86,7 +86,7 @@ def planted(name, answer, check):
 
 def test_the_audit_finds_each_planted_fault(tmp_path, monkeypatch):
     """The rare ones lie at one value among hundreds, which 20 ids picked blindly would miss."""
-    monkeypatch.setattr(across_variants, "MOST_VARIANTS", across_variants.FEWEST_VARIANTS)
+    monkeypatch.setattr(across_variants, "VARIANTS", 20)
     monkeypatch.setattr(attempts, "MOST_MUTANTS", 0)
     master = write_course(
         tmp_path,

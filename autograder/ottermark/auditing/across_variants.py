@@ -3,7 +3,6 @@
 import math
 import re
 import statistics
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,10 +23,10 @@ from ottermark.records.result import CaseResult
 if TYPE_CHECKING:
     from ottermark.building.draft import Draft
 
-MOST_VARIANTS = 200
-# These are tried however slow the solution is, each with a classmate's answers too.
-FEWEST_VARIANTS = 20
-_SECONDS = 6
+# The number is fixed, so that a master that passes on a busy machine passes on an idle one.
+VARIANTS = 60
+# The first of them are tried with a classmate's answers too.
+_WITH_COPIES = 20
 # With two options to choose from, half of a class has one's own answer, and that is no fault.
 _MOST_SHARE_COPIED = 0.75
 _ROUND_OFF = 1e-12
@@ -56,25 +55,15 @@ def try_variants(
     if not (below := [exercise for exercise in exercises if exercise.stop > place]):
         return AcrossVariants()
     seen: dict[tuple[str, Exercise], dict[str, Observation]] = defaultdict(dict)
-
-    ids = telling_ids(draft, MOST_VARIANTS)
-
-    def observe(numbers: range) -> None:
-        runs = []
-        for number in numbers:
-            attempts = [Attempt(exercise, "variant", exercise.cells) for exercise in below]
-            if number < FEWEST_VARIANTS:
-                attempts += [handed_in_as(exercise, f"classmate{number}") for exercise in below]
-            runs.append(Run(on_variant(solution, ids[number]), attempts))
-        for number, observed in zip(numbers, experiments.observe(runs), strict=True):
-            for attempt, each in observed.items():
-                seen[attempt.purpose, attempt.exercise][ids[number]] = each
-
-    started = time.monotonic()
-    observe(range(FEWEST_VARIANTS))
-    affordable = int(FEWEST_VARIANTS * _SECONDS / (time.monotonic() - started))
-    tried = max(min(affordable, MOST_VARIANTS), FEWEST_VARIANTS)
-    observe(range(FEWEST_VARIANTS, tried))
+    ids, runs = telling_ids(draft, VARIANTS), []
+    for number, chosen in enumerate(ids):
+        attempts = [Attempt(exercise, "variant", exercise.cells) for exercise in below]
+        if number < _WITH_COPIES:
+            attempts += [handed_in_as(exercise, f"classmate{number}") for exercise in below]
+        runs.append(Run(on_variant(solution, chosen), attempts))
+    for chosen, observed in zip(ids, experiments.observe(runs), strict=True):
+        for attempt, each in observed.items():
+            seen[attempt.purpose, attempt.exercise][chosen] = each
 
     given = bound_in(re.sub(r"(?m)^(import|from) .*", "", draft.manifest.variant_cell))
     findings, lost = {}, 0.0
@@ -88,7 +77,7 @@ def try_variants(
         ]
         lost += statistics.fmean([each.possible - (each.score or 0) for each in results] or [0])
     possible = sum(question.possible for question in draft.manifest.questions)
-    return AcrossVariants(tried, 1 - lost / possible if possible else 1, findings)
+    return AcrossVariants(len(ids), 1 - lost / possible if possible else 1, findings)
 
 
 def _failures(own: _ById) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ and those with extreme, equal or not yet tried values go first.
 """
 
 import itertools
+import math
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import chdir
@@ -13,13 +14,18 @@ from typing import TYPE_CHECKING, Any
 
 from ottermark.bundle import FILES
 from ottermark.checks.running.recipe import Recipe
+from ottermark.checks.variants.ids import STANDARD
 from ottermark.course import importing_from
 
 if TYPE_CHECKING:
     from ottermark.building.draft import Draft
 
 _MOST_LOOKED_AT = 2000
-_SECONDS = 2
+# A cell that gives tables or arrays is run for fewer ids, by their size and not by the clock, so
+# that every run picks the same ones.
+_MOST_ITEMS = 100_000
+# Only a cell that is slow for another reason, such as a large file, meets this limit on CPU time.
+_SECONDS = 30
 _MOST_PAIRED = 8
 # Traits are tried in this order.
 _FAILS, _SPECIAL, _CORNER, _VALUE = range(4)
@@ -58,7 +64,9 @@ def _scalars(draft: "Draft") -> list[tuple[str, dict[str, Any] | None]]:
     found: list[tuple[str, dict[str, Any] | None]] = []
     with chdir(draft.root / FILES), importing_from(draft.root / FILES):
         recipe, started = Recipe(draft.manifest.variant_cell), time.process_time()
-        for chosen in map(trial_id, range(1, _MOST_LOOKED_AT + 1)):
+        items = sum(map(_size, recipe.values(STANDARD, recipe.names).values()))
+        count = min(_MOST_LOOKED_AT, _MOST_ITEMS // max(items, 1) + 1)
+        for chosen in map(trial_id, range(1, count + 1)):
             try:
                 values = recipe.values(chosen, recipe.names).items()
                 found.append((chosen, {n: v for n, v in values if isinstance(v, Real | str)}))
@@ -67,6 +75,12 @@ def _scalars(draft: "Draft") -> list[tuple[str, dict[str, Any] | None]]:
             if time.process_time() > started + _SECONDS:
                 break
     return found
+
+
+def _size(value: Any) -> int:
+    if isinstance(shape := getattr(value, "shape", None), tuple):
+        return int(math.prod(shape))
+    return len(value) if isinstance(value, list | tuple | dict) else 1
 
 
 def _traits(values: dict[str, Any] | None, ranked: Mapping[str, list[Any]]) -> Iterator[_Trait]:
