@@ -36,7 +36,7 @@ HONEST = {
     "skips the bonus": 1,
 }
 COPYING = {"copies every answer": 1, "copies the last two answers": 3, "types a classmate's id": 0}
-_NEED_A_PERSON = ("slip in the id", "no id", "types a classmate's id")
+_NEED_A_PERSON = ("slip in the id", "no id", "types a classmate's id", "copies every answer")
 
 _Figures = tuple[Fraction, ...]
 
@@ -87,6 +87,7 @@ def write_class(solution: Path, folder: Path, students: int) -> dict[str, Planne
     ways = [*HONEST, *COPYING]
     plan: dict[str, Planned] = {}
     records, owners = [], []
+    solved: list[str] = []
     for number in range(students):
         way, rng = ways[number % len(ways)], random.Random(number)
         login, sid = f"st{number:04}", f"{70_000 + number:07}"
@@ -107,8 +108,10 @@ def write_class(solution: Path, folder: Path, students: int) -> dict[str, Planne
             owner, plain = owners[-1]
             plan[owner], typed = plan[owner]._replace(needs_a_person=True), repr(plain)
         answers = _answers(own := figures(plain), way)
-        if way.startswith("copies"):
-            classmates = (figures(f"st{other:04}") for other in range(number + 1, number + 99))
+        if way in ("right", "rounds", "overwrites the figures", "slip in the id"):
+            solved.append(plain)
+        elif way.startswith("copies"):
+            classmates = map(figures, reversed(solved))
             theirs = _answers(next(each for each in classmates if _is_far(own, each)), "right")
             answers |= dict(list(theirs.items())[0 if "every" in way else -2 :])
         digits = 3 if way == "rounds" else 12

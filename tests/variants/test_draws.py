@@ -41,6 +41,11 @@ def test_spellings_of_one_id(plain, spellings):
     assert {ids.canonical(each) for each in [plain, *spellings]} == {plain}
 
 
+@pytest.mark.parametrize("typed", ["ab123.", "ab123,", "(ab123)", "A. B. <ab123@example.edu>"])
+def test_what_stands_around_an_id_is_no_part_of_it(typed):
+    assert (ids.canonical(typed), ids.canonical("a.b123.")) == ("ab123", "a.b123")
+
+
 def test_an_id_that_is_not_text_gets_advice():
     with pytest.raises(TypeError, match="between quotes"):
         variant(["ab123"])

@@ -28,10 +28,12 @@ FULL = [1, 1, 1, 1]
 CLASS = {
     "computes": ("Computes@Example.edu", {}, FULL, []),
     "types": (" TYPES", typed("types"), FULL, []),
-    "number": ("0042", typed("42"), FULL, []),
+    "42": ("0042", typed("42"), FULL, []),
     "half1": ("half1", typed("half1", half=True), [1, 0.5, 1, 1], []),
     "half2": ("half2", typed("half2", half=True), [1, 0.5, 1, 1], []),
     "copies": ("copies", typed("types"), [0, 0, 0, 1], []),
+    "comma": (b'"comma",', typed("comma"), FULL, []),
+    "doubles": ("doubles", {"total": f"{ANSWERS['total']}; variant('')"}, FULL, ["more than one"]),
     "zeroes": ("zeroes", {"distance": "speed = 0"}, [0, 0, 0, 1], []),
     "reuses": ("reuses", typed("reuses") | {"total": f"{ANSWERS['total']}; trees = 0"}, FULL, []),
     "renames": ("renames", {"distance": f"{ANSWERS['distance']}; student_id = 7"}, FULL, []),
@@ -39,7 +41,7 @@ CLASS = {
         "switches",
         {"t": f"{typed('switches')['t']}; variant('late')", "peak": typed("late")["peak"]},
         FULL,
-        ["more than one id"],
+        ["Most of the class", "more than one id"],
     ),
     "blank": ("", typed(""), FULL, ["No id"]),
     "standard": ("standard", typed(""), [0, 0, 0, 1], ["right for the standard"]),
@@ -47,11 +49,12 @@ CLASS = {
     "unquoted": (b"ab1@example.edu", {"t": typed("")["t"]}, FULL, ["No id"]),
     "octal": (b"0123", {}, FULL, ["No id"]),
     "asks": (b"input('Id?')", typed("asks"), FULL, []),
-    "builds": (b"str(np.int64(99))", typed("99"), FULL, []),
+    "99": (b"str(np.int64(99))", typed("99"), FULL, []),
     "owner": ("owner", {}, FULL, ["“owner”"]),
     "borrower": ("Owner", typed("owner"), FULL, ["“owner”"]),
 }
 SAVED = {
+    "comma": "These are the numbers of the id “comma”.",
     "asks": "Id? asks\nThese are the numbers of the id “asks”.",
     "mended": "These are the numbers of the id “mended”.\nEarlier you had the numbers of the id "
     "“mneded”.",
@@ -97,6 +100,14 @@ def test_a_notebook_without_the_cell_goes_to_a_person(built, tmp_path):
     with open_bundle(built.bundle) as bundle:
         (doubt,) = read_submission(files_at(sent), bundle.manifest).doubts
     assert "lacks the cell for the id" in doubt
+
+
+def test_a_space_before_the_cell_does_not_stop_it(built, tmp_path):
+    sent = work(built, tmp_path / "hw.ipynb", "ab", saved="These are the numbers of the id “ab”.")
+    edited(sent, sent, {"student_id = 'ab'": " student_id = 'ab'"})
+    with open_bundle(built.bundle) as bundle:
+        cells = read_submission(files_at(sent), bundle.manifest).cells
+    assert any(cell.source.startswith("student_id = 'ab'\n") for cell in cells)
 
 
 def test_feedback_shows_the_students_own_numbers(graded):

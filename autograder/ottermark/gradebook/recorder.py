@@ -64,7 +64,7 @@ class Recorder(Gradebook):
                     db.execute("BEGIN IMMEDIATE")
                     db.execute(_PUT_FACTS, (_text(facts),))
                     follow_master(db, manifest)
-                    variants.index_ids(db, manifest)
+                    variants.index_class(db, manifest)
                     db.execute(_COUNT_WRITE)
             yield cls(folder, db)
 
@@ -99,6 +99,7 @@ class Recorder(Gradebook):
         if receipt != grade.receipt or set(_identified(team, earlier)) != set(grade.team):
             with self._recording():
                 self._put_receipt(self._seat(team, earlier, grade), receipt)
+                self._index(team)
         return True
 
     def save(
@@ -120,10 +121,12 @@ class Recorder(Gradebook):
                 if _is_worse(result, before.result):
                     self._put_receipt(submission, replace(before.receipt, setback=result.cause))
                     put_later_attempt(self._db, submission, work)
+                    self._index(team)
                     return
                 self._keep_what_staff_saw(submission, receipt, result)
             self._put_result(submission, receipt, result)
             put_work(self._db, submission, work)
+            self._index(team)
             self._db.executemany(
                 "INSERT OR IGNORE INTO earlier_scores VALUES (?, ?)",
                 [
@@ -138,6 +141,7 @@ class Recorder(Gradebook):
             for key in keys:
                 if not self._db.execute("DELETE FROM students WHERE key = ?", (key,)).rowcount:
                     raise OttermarkError(f"{self.folder} has no student {key} to forget.")
+                variants.index_students(self._db, self.manifest, [key])
 
     def take_earlier_scores(self) -> dict[str, dict[str, float | None]]:
         """The automatic scores replaced since the last call, by student and question.
@@ -154,6 +158,9 @@ class Recorder(Gradebook):
         with self._transaction("IMMEDIATE"):
             self._db.execute(_COUNT_WRITE)
             yield
+
+    def _index(self, team: Sequence[Student]) -> None:
+        variants.index_students(self._db, self.manifest, (student.key for student in team))
 
     def _earlier(self, team: Sequence[Student]) -> list[Grade]:
         query = "SELECT 1 FROM students WHERE key = ?"

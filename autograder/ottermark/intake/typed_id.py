@@ -36,8 +36,9 @@ def with_ids(submission: Submission, sent: Sequence[SentCell], variant_cell: str
     for index, cell in enumerate(cells):
         line = _id_line(variant_cell).search(cell.source) if _CALL in cell.source else None
         if line and cell.kind == "code":
-            if not _can_run(line[2], above + cell.source[: line.start()]):
-                source = f"{cell.source[: line.end(1)]}{had!r}{cell.source[line.end() :]}"
+            before, after = cell.source[: line.start()], cell.source[line.end() :]
+            if line[1] or not _can_run(line[3], above + before):
+                source = f"{before}{line[2]}{had!r}{after}"
                 cells[index] = replace(cell, source=source)
                 notes += (f"The id in {cell.label} cannot be read. Type it between the quotes.",)
             break
@@ -66,7 +67,9 @@ def _saved_ids(cells: Sequence[SentCell]) -> Iterator[str]:
 @lru_cache(maxsize=1)
 def _id_line(variant_cell: str) -> re.Pattern[str]:
     name = re.search(r"\bvariant\((\w+)\)", variant_cell)
-    return re.compile(rf"^({name[1]} *= *)(.*)$" if name else "(?!)", re.MULTILINE)
+    # A space that has slipped in before the cell's first line stops the cell too.
+    pattern = rf"(?:\A( )|^)({name[1]} *= *)(.*)$" if name else "(?!)"
+    return re.compile(pattern, re.MULTILINE)
 
 
 def _can_run(typed: str, above: str) -> bool:
@@ -76,6 +79,9 @@ def _can_run(typed: str, above: str) -> bool:
     except (SyntaxError, ValueError, RecursionError):
         # A bracket that is still open may be closed on a later line.
         return typed.partition("#")[0].rstrip().endswith(("(", "\\"))
+    match tree.body:
+        case [ast.Expr(ast.Tuple() | ast.List() | ast.Set())]:
+            return False
     names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     if not names:
         return bool(tree.body)

@@ -10,6 +10,10 @@ from ottermark.records.result import Doubt, Result
 
 _NO_ID = "No id was typed, so this was graded on the standard numbers, which anyone can have."
 _NOT_THEIRS = "The id in the notebook is not the sender's. It was graded on that id's numbers."
+_ANOTHERS = "The id in the notebook is one that a classmate is listed under, and not its sender."
+_UNLIKE_MOST = (
+    "Most of the class typed an id that they are listed under. This notebook has another."
+)
 _SHARED = "More than one submission has the id “{}”, and so the same numbers."
 _SEVERAL = "The notebook enters more than one id. An answer to the numbers of any of them counted."
 _SAVED = (
@@ -25,20 +29,26 @@ def doubts_about(
     result: Result,
     senders: Collection[str],
     *,
+    unlike: str = "",
     is_shared: bool = False,
     may_be_blank: bool = False,
 ) -> Iterator[Doubt]:
-    """``senders`` are all the ids of those who sent the work, if the LMS tells any."""
+    """``senders`` are all the ids of those who sent the work, if the LMS tells any.
+
+    Where it tells none, ``unlike`` is what ``why_not_theirs`` has made of the class.
+    """
     if (variant := result.variant) is None:
         return
     varying = [question for question in result.questions if question.varies]
     names = tuple(question.name for question in varying or result.questions)
     if not variant.id:
         has_gained = manifest.written or not varying or any(each.score for each in varying)
-        if has_gained and not may_be_blank:
+        if has_gained and not may_be_blank and not variant.others:
             yield Doubt(_NO_ID, names)
     elif _is_not_theirs(variant.id, senders):
         yield Doubt(_NOT_THEIRS, names)
+    elif unlike and not is_shared:
+        yield Doubt(unlike, names)
     if is_shared:
         yield Doubt(_SHARED.format(variant.id), names)
     if variant.others:
@@ -48,6 +58,11 @@ def doubts_about(
         yield Doubt(_STANDARD, tuple(fitting))
     elif variant.saved and lost:
         yield Doubt(_SAVED, tuple(each.name for each in lost))
+
+
+def why_not_theirs(*, is_anothers: bool, most_match: bool) -> str:
+    """For an id that its sender is not listed under, in a list that may not hold all their ids."""
+    return _ANOTHERS if is_anothers else _UNLIKE_MOST if most_match else ""
 
 
 def with_advice(result: Result, senders: Collection[str]) -> Result:

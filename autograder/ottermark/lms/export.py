@@ -26,6 +26,7 @@ from ottermark.lms.handing_back import (
 from ottermark.lms.interface import Undeliverable
 from ottermark.lms.page_formats import page_in
 from ottermark.lms.sheet import Row
+from ottermark.lms.typed_ids import id_warnings
 
 
 class Summary(Struct, kw_only=True):
@@ -72,6 +73,7 @@ def export(
         found = rows_in(file, grades)
         factor = _factor(grades[0].final_possible, file, scale, summary.notes)
         folder_of = feedback_folders(book, grades) if comments and file.comment_columns() else None
+    about_ids = id_warnings(file, grades, found)
     for grade in grades:
         who, rows = label(grade), found[grade.student.key]
         if isinstance(rows, str):
@@ -96,7 +98,7 @@ def export(
             filled.append((row, {file.column: new} | comment))
             if number(old := row.cell(file.column)) not in (None, float(points)):
                 summary.replaced.append(f"{file.label(row)}: {old} becomes {new}")
-            warnings += [*grade.attention, file.warning(row)]
+            warnings += [*grade.attention, about_ids.get(grade.student.key, ""), file.warning(row)]
         if any(warnings):
             summary.to_check.append(f"{who}: {' '.join(filter(None, dict.fromkeys(warnings)))}")
     summary.filled = len(filled)

@@ -13,7 +13,7 @@ NAME = "<ids>"
 entered: list[str] = []
 
 _LONGEST = 100
-_AROUND = "\"'`‘’“”<>"
+_AROUND = "\"'`‘’“”„«»<>()[].,;:"
 _NO_ID = (
     "You have not typed an id, so these are the standard numbers. Type your id between the quotes, "
     "and run this cell again."
@@ -40,7 +40,9 @@ def canonical(typed: object) -> str:
         for each in text
         if not each.isspace() and unicodedata.category(each) not in ("Cc", "Cf", "Cs")
     )
-    text = text.partition("@")[0].strip(_AROUND)[:_LONGEST]
+    text = text.partition("@")[0]
+    # A mail program copies an address as `Name <address>`.
+    text = text.rpartition("<")[2].strip(_AROUND)[:_LONGEST].rstrip(_AROUND)
     return str(int(text)) if text.isdecimal() else text
 
 
