@@ -115,12 +115,20 @@ def test_carrying_a_classmates_answers_needs_a_person(tmp_path, first, second, m
         assert not book.grade("a").doubts
 
 
+def test_a_gradebook_opens_without_its_index_and_gets_it_back(tmp_path):
+    doubts(tmp_path, ("x", "a"), ("a", "b"))
+    with Recorder.open(tmp_path) as book:
+        book._db.execute("DROP TABLE variant_index")
+        assert [grade.total for grade in book.grades()] == [4, 4]
+    assert doubts(tmp_path) == {"a": [], "b": ["The"]}
+
+
 def test_a_grade_does_not_read_the_whole_class(tmp_path):
     doubts(tmp_path, ("a", "a"), ("", "b"), ("", "c"), ("x", "d"))
     with Recorder.open(tmp_path) as book:
         book._db.set_trace_callback((queries := []).append)
         list(book.grades())
         book._db.set_trace_callback(None)
-        about_ids = [query for query in queries if "variant" in query]
+        about_ids = [query for query in queries if "variant" in query and "SELECT" in query]
         plans = [book._db.execute(f"EXPLAIN QUERY PLAN {each}").fetchall() for each in about_ids]
     assert plans and all("SCAN" not in str(plan) for plan in plans)

@@ -76,7 +76,9 @@ def with_doubts(
         return int(db.execute(query, (kind, value)).fetchone()[0])
 
     chosen, told, unlike = result.variant.id, told_ids(team), ""
-    if chosen and not told and chosen not in _filed_under(team):
+    # A gradebook opens without the index, which the next run of `grade` makes again.
+    is_indexed = db.execute("PRAGMA table_info(variant_index)").fetchall()
+    if is_indexed and chosen and not told and chosen not in _filed_under(team):
         own = count(_TYPED_OWN, True)
         most_match = own > 0 and own > count(_TYPED_OWN, False)
         unlike = why_not_theirs(is_anothers=count(_FILED, chosen) > 0, most_match=most_match)
@@ -89,7 +91,8 @@ def with_doubts(
         # A class in which nobody types an id has done the assignment without variants.
         may_be_blank=not chosen and another("=", "") and not another(">", ""),
     )
-    return replace(result, doubts=(*result.doubts, *doubts, *_carried_from_another(db, result)))
+    carried = _carried_from_another(db, result) if is_indexed else ()
+    return replace(result, doubts=(*result.doubts, *doubts, *carried))
 
 
 def told_ids(team: Sequence[Student]) -> list[str]:
