@@ -118,6 +118,41 @@ def test_what_only_some_were_given_is_left_out_once_it_is_named(tmp_path):
     assert not Compared(folder, "--handout", tmp_path / "lecture.ipynb").unusual
 
 
+def test_blank_handouts_do_not_make_what_the_rest_wrote_look_rare(tmp_path):
+    blank = {f"b{n}": [f"# Name: Student {n:03}"] * (n % 2) for n in range(30)}
+    sent = {k: [*own, *program("lecture")] for k, own in honest(9).items()}
+    found = Compared(graded(tmp_path, blank | sent | {"copy": sent["s000"]}))
+    assert found.unusual == {("copy", "s000")}
+    few = Compared(graded(tmp_path / "few", blank | dict(list(sent.items())[:4])))
+    assert not few.unusual and "cannot show what is usual" in few.said
+
+
+@pytest.mark.parametrize("is_added", [False, True])
+def test_a_prompt_from_before_a_correction_is_no_evidence_but_an_answer_in_it_is(
+    is_added, tmp_path
+):
+    text = f"{GIVEN[0]['source'] * is_added}\n{prose('other', 150)}"
+    given = [markdown(text) | {"id": "given-0"}, *GIVEN[1:]]
+    sent = {k: {"work.ipynb": notebook(program(k), given)} for k in "ab"}
+    assert bool(Compared(graded(tmp_path, honest(20) | sent)).unusual) == is_added
+
+
+def test_work_in_another_edition_is_named(tmp_path):
+    def edition(key, name):
+        metadata = {"metadata": {"ottermark": {"edition": name}}}
+        return {"work.ipynb": json.dumps(json.loads(notebook(program(key))) | metadata).encode()}
+
+    sent = {"a": edition("a", "old"), "b": edition("b", "old"), "c": edition("c", "new")}
+    found = Compared(graded(tmp_path, sent, replace(OURS, edition="new")))
+    assert "the work of a, b is in another edition" in found.page
+
+
+def test_a_pair_that_is_not_unusual_is_shown_only_for_comparison(tmp_path):
+    page = Compared(graded(tmp_path, honest(20))).page
+    assert "only for comparison" in page
+    assert "% is also in the other" not in page and '" open>' not in page
+
+
 def test_what_most_of_the_class_wrote_is_left_out(tmp_path):
     sent = {k: [*own, *program("all") * (k < "s014")] for k, own in honest(20).items()}
     assert not Compared(graded(tmp_path, sent)).unusual

@@ -89,7 +89,7 @@ class Scales:
     def _crowd(self, work: int) -> Numbers:
         """How many other voices could have had each trace: for a wrong value, those who erred."""
         rows = self._index.rows[work]
-        crowd = np.full(len(rows), len(self._index.members) - 1)
+        crowd = np.full(len(rows), max(len(self._index.answering) - 1, 1))
         erring = {key_of(each): self._erring[each[:2]] - 1 for each in self._works[work].wrong}
         for row in np.flatnonzero(rows["kind"] == Kind.WRONG):
             crowd[row] = max(erring[rows["key"][row]], 0)

@@ -16,6 +16,8 @@ from ottermark.similarity.works import Passage, Work, WrongAnswer
 # What more different submissions than this have is what many wrote. It also bounds the time.
 MANY = 40
 _WRONG_SIZE = 2.0
+# A name and an id come to less than this, and ten words or a few statements to more.
+_LEAST_SIZE = 3
 # What Otter and nbgrader leave in a handout, and what is added to a notebook that is exported.
 _BY_TOOLS = Passage(
     "",
@@ -61,6 +63,9 @@ class Index:
     So hundreds of copies of one file neither look common nor make hundreds of pairs each.
     ``rows`` has each work's traces, less those of the handout and those that many wrote. A
     ``part`` is a cell, a stretch of a long one, or the wrong answers of one slip.
+
+    The size of the class is that of ``answering``, the voices that add more to the handout than a
+    name. If blank handouts counted, what all the others wrote would look rare.
     """
 
     def __init__(self, works: Sequence[Work], handout: Iterable[Passage]) -> None:
@@ -75,13 +80,15 @@ class Index:
         self.members: list[list[int]] = [[] for _ in seen]
         for work, voice in enumerate(self.voice_of):
             self.members[voice].append(work)
+        sizes = zip(self.voice_of, (row["size"].sum() for row in self.rows), strict=True)
+        self.answering = {voice for voice, size in sizes if size >= _LEAST_SIZE}
         by_voice = [numbers[first][counts[numbers[first]] > 1] for first, *_ in self.members]
         held = np.bincount(_joined(by_voice), minlength=len(keys))
         common = held > MANY
         for term in {work.term for work in works}:
             voices = {v for v, work in zip(self.voice_of, works, strict=True) if work.term == term}
             there = np.bincount(_joined(by_voice[v] for v in voices), minlength=len(keys))
-            common |= there > max(len(voices) / 2 + 1, 2)
+            common |= there > max(len(voices & self.answering) / 2 + 1, 2)
         by_voice = [own[~common[own]] for own in by_voice]
         speakers = np.repeat(np.arange(len(by_voice)), [len(own) for own in by_voice])
         self._voices = speakers[np.argsort(_joined(by_voice), kind="stable")]

@@ -64,12 +64,13 @@ def rank(works: Sequence[Work], index: Index, scales: Scales, *, knows_handout: 
                     pair = Pair(score, number, other, evidence, float(near.shares[place]))
                     known = pairs.get(both := frozenset((number, other)), pair)
                     pairs[both] = max(pair, known)._replace(share=max(pair.share, known.share))
-        closest.setdefault(index.voice_of[number], outside)
+        if index.voice_of[number] in index.answering:
+            closest.setdefault(index.voice_of[number], outside)
     now = [number for number, work in enumerate(works) if not work.term]
     possible = math.comb(len(works), 2) - math.comb(len(works) - len(now), 2)
     lower, usual, upper = map(float, np.quantile(list(closest.values()) or [0], [0.25, 0.5, 0.75]))
     # Only this term's own submissions can show what its handout was.
-    voices = len(closest) if knows_handout else len({index.voice_of[number] for number in now})
+    voices = len(closest if knows_handout else closest.keys() & {index.voice_of[n] for n in now})
     bar = _bar(usual, upper - lower, possible) if voices >= FEWEST and possible else None
     ranked = sorted(pairs.values(), key=lambda p: (-round(p.score, 6), in_order(p)))
     return Ranking(ranked, possible, usual, bar)

@@ -66,10 +66,11 @@ def _limits(
         yield "There is no pair of submissions to compare."
     elif ranking.bar is None:
         yield (
-            f"With fewer than {FEWEST} different submissions, a class cannot show what is usual, "
-            "so pairs are ranked but none is called unusual. Add an earlier term with --earlier."
+            f"With fewer than {FEWEST} different submissions that are not blank, a class cannot "
+            "show what is usual, so pairs are ranked but none is called unusual. "
+            "Add an earlier term with --earlier."
         )
-    elif len(index.members) < 30:
+    elif len(index.answering) < 30:
         yield (
             "In so small a class only a long match can be called unusual, and what more than half "
             "of it shares cannot be told from a common answer. An earlier term helps: --earlier."

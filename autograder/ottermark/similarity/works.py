@@ -1,7 +1,7 @@
 """Reading what is compared, from a graded folder or from a plain folder of submissions."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from ottermark.intake.document import Document
 from ottermark.intake.search import Search
 from ottermark.intake.text import defined_names, words
 from ottermark.lms.downloads import open_download
-from ottermark.records.manifest import Manifest
+from ottermark.records.manifest import HandoutCell, Manifest
 from ottermark.records.student import Student
 from ottermark.records.work import OwnFile
 
@@ -71,11 +71,14 @@ class Term(Struct, frozen=True):
 
 
 def read_graded(book: Gradebook, term: str = "") -> Term:
-    works, unread, partial, cut = [], [], [], []
+    works, unread, partial, cut, other_edition = [], [], [], [], []
     for grade in book.grades():
         if grade.student.key != grade.team[0].key:
             continue
-        passages = _kept_files(book.files(grade.submission), book.manifest)
+        documents = _kept_files(book.files(grade.submission), book.manifest)
+        passages = _passages(documents, book.manifest.handout)
+        if book.manifest.edition and {d.edition for d in documents} - {"", book.manifest.edition}:
+            other_edition.append(grade.student.key)
         if not passages and grade.result.status != "unreadable":
             partial.append(grade.student.key)
             passages = _kept_answers(book, grade)
@@ -88,6 +91,12 @@ def read_graded(book: Gradebook, term: str = "") -> Term:
     notes = [
         *_note(book.folder, unread, _UNREAD),
         *_note(book.folder, cut, f"was compared only up to {MOST_CHARACTERS:,} characters"),
+        *_note(
+            book.folder,
+            other_edition if len(other_edition) > 1 else [],
+            "is in another edition of the handout, whose own code may count as a match",
+            " Name that edition with --handout to leave it out.",
+        ),
         *_note(
             book.folder,
             partial,
@@ -109,8 +118,8 @@ def read_earlier(path: Path, term: str, manifest: Manifest) -> Term:
     works, unread = [], {}
     with open_download(path, manifest) as download:
         for entry in download.entries:
-            passages, cause = _read(entry.files, manifest)
-            if passages:
+            documents, cause = _read(entry.files, manifest)
+            if passages := _passages(documents, manifest.handout):
                 works.append(Work(tuple(entry.students), term, _within_limit(passages)))
             else:
                 unread[entry.students[0].key] = cause
@@ -121,8 +130,8 @@ def read_earlier(path: Path, term: str, manifest: Manifest) -> Term:
 
 
 def read_handout(path: Path, manifest: Manifest) -> tuple[Passage, ...]:
-    passages, cause = _read(files_at(path), manifest)
-    if not passages:
+    documents, cause = _read(files_at(path), manifest)
+    if not (passages := _passages(documents)):
         raise OttermarkError(f"{path} cannot be read as a handout: {cause}")
     return passages
 
@@ -133,10 +142,10 @@ def _is_same(a: Student, b: Student) -> bool:
     return next(ours.casefold() == theirs.casefold() for ours, theirs in ids if ours and theirs)
 
 
-def _kept_files(files: Sequence[OwnFile], manifest: Manifest) -> tuple[Passage, ...]:
+def _kept_files(files: Sequence[OwnFile], manifest: Manifest) -> list[Document]:
     """The graded file and the modules beside it. Another notebook there is not this work."""
     if not files or files[0].role != "graded" or not files[0].content:
-        return ()
+        return []
     modules = [file for file in files[1:] if file.role == "other" and file.name.endswith(".py")]
     return _read([_as_sent(file) for file in (files[0], *modules)], manifest)[0]
 
@@ -152,20 +161,30 @@ def _kept_answers(book: Gradebook, grade: Grade) -> tuple[Passage, ...]:
     return tuple(Passage(name, part.kind == "code", part.source) for part, name in parts.items())
 
 
-def _read(files: Sequence[SentFile], manifest: Manifest) -> tuple[tuple[Passage, ...], str]:
-    """The passages of every notebook and script, and the cause if there are none."""
+def _read(files: Sequence[SentFile], manifest: Manifest) -> tuple[list[Document], str]:
+    """Every notebook and script, and the cause if there are none."""
     with ExitStack() as stack:
         search = Search(manifest, stack)
         search.add(files)
     causes = [*search.failures, *search.script_failures, "no notebook or script was found."]
-    return tuple(each for found in search.found for each in _passages(found.document)), causes[0]
+    return [found.document for found in search.found], causes[0]
 
 
-def _passages(document: Document) -> Iterator[Passage]:
+def _passages(
+    documents: Iterable[Document], handout: Iterable[HandoutCell] = ()
+) -> tuple[Passage, ...]:
+    prompts = {c.id: c.source.strip() for c in handout if c.kind != "code" and not c.answer}
+    return tuple(each for document in documents for each in _passages_of(document, prompts))
+
+
+def _passages_of(document: Document, prompts: Mapping[str, str]) -> Iterator[Passage]:
     runs: list[tuple[str, bool, list[str]]] = []
     for number, cell in enumerate(document.cells, 1):
         is_code = cell.kind == "code"
-        if cell.continues and is_code and runs[-1][1]:
+        # Students add to a prompt. One that reads otherwise is from before the author changed it.
+        if not is_code and cell.id and prompts.get(cell.id, "") not in cell.source:
+            continue
+        if cell.continues and is_code and runs and runs[-1][1]:
             runs[-1][2].append(cell.source)
         else:
             place = f"{document.name}, line {cell.first_line}"
