@@ -103,7 +103,7 @@ def test_a_notebook_without_the_cell_goes_to_a_person(built, tmp_path):
 
 
 def test_a_space_before_the_cell_does_not_stop_it(built, tmp_path):
-    sent = work(built, tmp_path / "hw.ipynb", "ab", saved="These are the numbers of the id “ab”.")
+    sent = work(built, tmp_path / "hw.ipynb", "ab")
     edited(sent, sent, {"student_id = 'ab'": " student_id = 'ab'"})
     with open_bundle(built.bundle) as bundle:
         cells = read_submission(files_at(sent), bundle.manifest).cells

@@ -37,10 +37,12 @@ def with_ids(submission: Submission, sent: Sequence[SentCell], variant_cell: str
         line = _id_line(variant_cell).search(cell.source) if _CALL in cell.source else None
         if line and cell.kind == "code":
             before, after = cell.source[: line.start()], cell.source[line.end() :]
-            if line[1] or not _can_run(line[3], above + before):
+            if not _can_run(line[3], above + before):
                 source = f"{before}{line[2]}{had!r}{after}"
                 cells[index] = replace(cell, source=source)
                 notes += (f"The id in {cell.label} cannot be read. Type it between the quotes.",)
+            elif line[1]:
+                cells[index] = replace(cell, source=cell.source.lstrip(" "))
             break
         above += f"{cell.source}\n" * (cell.kind == "code")
     return replace(submission, cells=tuple(cells), notes=notes, saved_ids=saved)
@@ -67,8 +69,8 @@ def _saved_ids(cells: Sequence[SentCell]) -> Iterator[str]:
 @lru_cache(maxsize=1)
 def _id_line(variant_cell: str) -> re.Pattern[str]:
     name = re.search(r"\bvariant\((\w+)\)", variant_cell)
-    # A space that has slipped in before the cell's first line stops the cell too.
-    pattern = rf"(?:\A( )|^)({name[1]} *= *)(.*)$" if name else "(?!)"
+    # Spaces before a cell's first line stop it in some versions of IPython, and not in others.
+    pattern = rf"(?:\A( +)|^)({name[1]} *= *)(.*)$" if name else "(?!)"
     return re.compile(pattern, re.MULTILINE)
 
 
