@@ -22,7 +22,7 @@ SOLUTIONS = """
     def fragile(value):
         return 1 / 0 if value == "breaks" else True
 """
-ONE_RUN = "gradescope/runner.py", "public=report.public", "public=None"
+ONE_RUN = "gradescope/runner.py", "public=public", "public=None"
 NO_PLACES = "judge/trial.py", "self._spots = self._places.spots", "self._spots = {}"
 SCALED, TOTAL, PLAIN = "def scaled(x):\n    return 7 * x", "total = 21", "size = 40"
 CHECKS = [f'grader.check("q{number}")' for number in (1, 2, 3)]

@@ -4,6 +4,7 @@ A student's graph stays in their process and keeps its methods. It is read only 
 """
 
 from collections.abc import Iterable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -52,8 +53,7 @@ class Graphs(Kind):
         return ["graph", value.is_directed(), is_multi, *encoder.each(parts)]
 
     def decode(self, data: list[Any], decoder: Decoder) -> Any:
-        import networkx
-
+        networkx = import_module("networkx")
         match [*data[1:3], *decoder.each(data[3:])]:
             case [
                 bool(is_directed),
