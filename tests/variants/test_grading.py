@@ -107,7 +107,7 @@ def test_a_space_before_the_cell_does_not_stop_it(built, tmp_path):
     edited(sent, sent, {"student_id = 'ab'": " student_id = 'ab'"})
     with open_bundle(built.bundle) as bundle:
         cells = read_submission(files_at(sent), bundle.manifest).cells
-    assert any(cell.source.startswith("student_id = 'ab'\n") for cell in cells)
+    assert any(cell.source.startswith("student_id = 'ab'  # Type") for cell in cells)
 
 
 def test_feedback_shows_the_students_own_numbers(graded):
