@@ -6,6 +6,7 @@ from textwrap import indent
 
 from ottermark.building.draft import Draft
 from ottermark.building.master import MasterCell
+from ottermark.checks.verbs.choices import ALIKE
 from ottermark.errors import OttermarkError
 from ottermark.records.manifest import Question
 from ottermark.records.result import CaseResult, Failure, Result
@@ -26,6 +27,14 @@ def solution_problems(draft: Draft, result: Result) -> Iterator[OttermarkError]:
         for case in question.cases:
             if case.outcome != "passed" and case.name not in unpaid and not question.cause:
                 yield _failed_check(draft.views.case_cells[case.name], case)
+    yield from _alike_options(draft, result)
+
+
+def _alike_options(draft: Draft, result: Result) -> Iterator[OttermarkError]:
+    for question, judged in zip(draft.manifest.questions, result.questions, strict=False):
+        if any(".chooses(" in case.source for case in question.cases):
+            for case in (case for case in judged.cases if ALIKE in case.detail):
+                yield draft.views.case_cells[case.name].error(case.detail)
 
 
 def _unpaid_plain_tests(draft: Draft) -> set[str]:

@@ -1,4 +1,12 @@
-"""How much of one work's rare material each of its closest neighbours has."""
+"""Scores one submission against those that share the most with it.
+
+A *work* is one submission, and its *traces* are the small pieces of it that are looked for in
+others. Works that are copies of one another are one *voice*. A work's *neighbours* are the voices
+that share the most traces with it, and its *circle* is those of them that seem to have its source.
+
+The tables here have a row for each of the work's traces and a column for each neighbour. ``has``
+says who has which. docs/similarity.md gives the score in words.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,11 +20,12 @@ from ottermark.similarity.traces import Kind
 from ottermark.similarity.works import Work
 
 _NEIGHBOURS = MANY + 5
-# A neighbour who has this share of a work's uncommon code or prose is in its circle. The lesser of
-# the two must have some size, which is about ten statements or twenty-five words.
+# A neighbour who has this share of a work's uncommon code, or of its prose, is in its circle. If
+# the work is mostly code, its prose counts only from this size on, and the other way round. The
+# size is about ten statements or twenty-five words.
 _CIRCLE_SHARE = 2 / 3
 _CIRCLE_SIZE = 10
-# So are those of a ring, who share at least this much that hardly anyone else has.
+# Several neighbours are in it too if they all have a stretch of this size that few others have.
 _RING_SIZE = 10
 # A part counts by this power of the share of it that matches.
 _POWER = 3
@@ -58,7 +67,8 @@ class Scales:
         rows, own, holders = index.rows[work], index.voice_of[work], index.holders(work)
         others = np.bincount(holders.rows[holders.voices != own], minlength=len(rows))
         crowd = self._crowd(work)
-        # This weight falls slowly, so that a ring's source still stands out.
+        # This first weight only finds the neighbours. It falls slowly with the number of others who
+        # have the trace, so that a source which ten students share still stands out.
         weights = rows["size"] * np.log((crowd + 1) / np.clip(others, 1, crowd + 1))
 
         voices, places = np.unique(holders.voices, return_inverse=True)
@@ -97,6 +107,7 @@ class Scales:
 
 
 def _are_close(rows: Rows, weights: Floats, has: Flags) -> Flags:
+    """Which neighbours have most of the work's uncommon code, or most of its uncommon prose."""
     inside = np.zeros(has.shape[1], bool)
     sizes = np.bincount(rows["kind"], rows["size"], minlength=len(Kind))
     for kind, other in ((Kind.CODE, Kind.TEXT), (Kind.TEXT, Kind.CODE)):
@@ -111,6 +122,8 @@ def _ring(rows: Rows, has: Flags, others: Numbers) -> Flags:
 
     This holds however each of them has disguised it, and if they share only a part of the work.
     """
+    # We try the first neighbour, the first two and so on. A trace is at the core of such a group
+    # if three quarters of the group have it, and at most a quarter as many outsiders do.
     sizes = np.arange(1, has.shape[1] + 1)
     inside = np.cumsum(has, axis=1)
     is_core = (4 * inside >= 3 * sizes) & (4 * (others[:, None] - inside) <= sizes)
@@ -120,9 +133,9 @@ def _ring(rows: Rows, has: Flags, others: Numbers) -> Flags:
 
 
 def _weights(rows: Rows, holders: Numbers, crowd: Numbers) -> Floats:
-    """The size times log(crowd) for what nobody else has, and fast less for each who has it.
+    """Each trace's weight. It is highest if nobody else has the trace, and falls as more do.
 
-    Names and phrases go round a class, from a lecture or a template, so theirs falls faster still.
+    Names and phrases go round a class, from a lecture or a template, so their weight falls faster.
     """
     holders = np.maximum(holders, 0) + 1
     most = np.log(np.maximum(crowd + 1, holders) + 1)
@@ -144,12 +157,12 @@ def _evidence(rows: Rows, matched: Floats, weighed: Floats) -> Floats:
     found = np.add.reduceat(matched, starts)
     shares = found / np.maximum(np.add.reduceat(weighed, starts), _TINY)
     shares[kinds == Kind.NAMES] = _NAMES_SHARE
-    # A part's code comes first. Where it matches, so much the more do its names and comments count.
+    # A part's first row is its code. Its names and comments count at least by that code's share.
     of_code = (shares * (kinds == Kind.CODE)[:, None])[firsts[parts]]
     counted = found * np.maximum(shares, of_code) ** _POWER
     if (is_wrong := kinds == Kind.WRONG).any():
         counted[is_wrong] = np.maximum.reduceat(matched, starts)[is_wrong]
-    # The same comments are a second finding, beside the same code.
+    # The logarithm is taken apart for a part's comments, so that they add to its matching code.
     _, firsts, findings = np.unique(
         2 * parts + (kinds == Kind.TEXT), return_index=True, return_inverse=True
     )

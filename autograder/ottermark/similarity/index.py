@@ -13,10 +13,11 @@ from ottermark.similarity.prose import markdown_traces
 from ottermark.similarity.traces import Kind, Trace
 from ottermark.similarity.works import Passage, Work, WrongAnswer
 
-# What more different submissions than this have is what many wrote. It also bounds the time.
+# A trace that is in more voices than this is common, and is left out. That also bounds the time.
 MANY = 40
 _WRONG_SIZE = 2.0
-# A name and an id come to less than this, and ten words or a few statements to more.
+# A work whose traces come to less than this is blank. A name and an id come to less, and ten words
+# or a few statements to more.
 _LEAST_SIZE = 3
 # What Otter and nbgrader leave in a handout, and what is added to a notebook that is exported.
 _BY_TOOLS = Passage(

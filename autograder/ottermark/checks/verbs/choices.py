@@ -9,6 +9,8 @@ from ..kinds.values import as_items
 
 _MOST_OPTIONS = 1000
 _SEPARATOR = re.compile(r"[,;&]|\band\b")
+# The build refuses a question with such options if one of its checks is `chooses`.
+ALIKE = "differ only in case, spaces or brackets, so `chooses` would take one for another"
 
 
 def standard(option: Any) -> str:

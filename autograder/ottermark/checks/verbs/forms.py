@@ -11,7 +11,7 @@ from ..kinds.tables import table_form
 from ..kinds.tolerance import DEFAULT
 from ..kinds.values import Array, as_numbers
 from ..kinds.wording import show_shape
-from .choices import is_several, picked, standard
+from .choices import ALIKE, is_several, picked, standard
 from .common_mistakes import PERCENTAGE
 from .mistakes import read_mistakes
 from .subject import Subject, verb
@@ -78,8 +78,7 @@ class FormVerbs(Subject):
         known = set(map(standard, options))
         if self._tally.rehearsal and len(known) < len(set(map(show, options))):
             self._tally.notes.append(
-                f"Some options for `{self._label}` differ only in case, spaces or brackets, so "
-                "`chooses` takes one for another. Give the options letters, or use `equals`."
+                f"Some options for `{self._label}` {ALIKE}. Use `equals`, or give them letters."
             )
         chosen = picked(self._value, known, several)
         if not chosen or not chosen <= known or (len(chosen) > 1 and not several):
