@@ -69,6 +69,7 @@ bench: .venv/nbgrader/ready .venv/lean/ready
 	$(LEAN)/python -m benchmarks.side_by_side
 	$(LEAN)/python -m benchmarks.machine_learning
 	$(LEAN)/python -m benchmarks.large_class
+	$(LEAN)/python -m benchmarks.variants
 
 # Follows docs/walkthrough.md in Chromium, and takes every picture in docs/images again.
 pictures: .venv/ready

@@ -8,7 +8,6 @@ from contextlib import closing
 from itertools import combinations
 from random import Random
 
-import pyprctl
 import pytest
 from msgspec.structs import replace
 
@@ -154,6 +153,7 @@ def contents(folder):
 
 @pytest.mark.parametrize("archived", [False, True])
 def test_format_1_is_read_as_it_is_and_says_that_it_kept_no_code(archived, tmp_path):
+    pyprctl = pytest.importorskip("pyprctl")
     (old := tmp_path / "old").mkdir()
     with closing(sqlite3.connect(old / "gradebook.sqlite")) as database:
         database.execute("PRAGMA journal_mode = WAL")

@@ -29,11 +29,9 @@ def connect(folder: Path, *, create: bool = False, read_only: bool = False) -> s
         raise missing
     with explained(folder):
         # SQLite cannot make its log in an archived folder, where nothing can change the file.
-        archived = read_only and not (
-            os.access(folder, os.W_OK, effective_ids=True) or any(folder.glob(f"{FILE_NAME}-*"))
-        )
-        address = path.absolute().as_uri() + "?immutable=1" * archived
-        connection = sqlite3.connect(address, timeout=30, isolation_level=None, uri=True)
+        archived = read_only and _is_archived(folder)
+        address = f"{path.absolute().as_uri()}?immutable=1" if archived else path
+        connection = sqlite3.connect(address, timeout=30, isolation_level=None, uri=archived)
         try:
             application, version, tables = connection.execute(
                 "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
@@ -62,6 +60,13 @@ def connect(folder: Path, *, create: bool = False, read_only: bool = False) -> s
             connection.close()
             raise
     return connection
+
+
+def _is_archived(folder: Path) -> bool:
+    """Whether we cannot write in the folder, and nobody else has the gradebook open."""
+    effective = os.access in os.supports_effective_ids  # Windows has no such ids.
+    is_writable = os.access(folder, os.W_OK, effective_ids=effective)
+    return not is_writable and not any(folder.glob(f"{FILE_NAME}-*"))
 
 
 def _for_reading(connection: sqlite3.Connection, version: int) -> sqlite3.Connection:
