@@ -367,3 +367,13 @@ def test_wrong_arguments_get_a_sentence_and_change_nothing(
     with pytest.raises(OttermarkError, match=message):
         grade(*arguments.split())
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
+
+
+def test_everyone_is_graded_when_there_is_no_time_to_read_ahead(
+    built, hand_in, sent, out, monkeypatch
+):
+    monkeypatch.setattr(batch, "_SECONDS_AHEAD_AT_FIRST", 0)
+    monkeypatch.setattr(batch, "_SECONDS_AHEAD", 0)
+    for name in "abc":
+        hand_in(name)
+    assert grade(built.bundle, sent, out).statuses == {"ok": 3}

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ottermark.channel import Channel
 from ottermark.disk import real_path
+from ottermark.engine.plan import SCRATCH_PREFIX
 from ottermark.worker.starting import python_command
 
 # Some machines cannot load Python or its libraries without these.
@@ -36,7 +37,7 @@ class Launch:
     def __init__(self, private: Iterable[Path]) -> None:
         # macOS's own folder has so long a name that no socket in a worker's folder would fit.
         parent = "/tmp" if tempfile.gettempdir().startswith("/var/folders/") else None
-        self.scratch = real_path(Path(tempfile.mkdtemp(prefix="ottermark-", dir=parent)))
+        self.scratch = real_path(Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=parent)))
         self.scratch.chmod(0o711)
         import_path = _import_path([self.scratch, *map(real_path, private)])
         ours, theirs = socket.socketpair()

@@ -19,7 +19,7 @@ from pkgutil import resolve_name
 import msgspec
 
 from ottermark.channel import Channel, Closed
-from ottermark.engine.plan import GOODBYE, Greeting, Plan, Roles
+from ottermark.engine.plan import GOODBYE, SCRATCH_PREFIX, Greeting, Plan, Roles
 from ottermark.errors import OttermarkError
 from ottermark.worker import elsewhere, forker, scratch, starting
 from ottermark.worker.confinement.base import Confinement, Site, limit_memory
@@ -31,6 +31,8 @@ _JUDGE_MEMORY_MB = 4096
 def main(descriptor: int) -> None:
     control = socket.socket(fileno=descriptor)
     pool, folder = Channel(control), Path.cwd()
+    if not folder.name.startswith(SCRATCH_PREFIX):  # It is removed at the end.
+        raise RuntimeError("The nursery must be started in a scratch folder of its own.")
     leftovers: list[str] = []
     try:
         if not starting.AFRESH:

@@ -5,6 +5,7 @@ from msgspec import Struct
 from ottermark.records.job import ConfinementMode
 
 GOODBYE = b"."
+SCRATCH_PREFIX = "ottermark-"
 
 
 class Roles(Struct, frozen=True):

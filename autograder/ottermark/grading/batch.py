@@ -1,6 +1,7 @@
 """The submissions of one run on their way through intake and the engine into the gradebook."""
 
 import hashlib
+import itertools
 import time
 import traceback
 from collections import deque
@@ -75,26 +76,12 @@ class Batch:
         jobs = self._jobs()
         if (first := next(jobs, None)) is not None:
             with start_engine() as engine:
-                for key, result in engine.run(self._ahead(deque([first]), jobs)):
+                for key, result in engine.run(_read_ahead(itertools.chain([first], jobs))):
                     yield self._save(key, result)
                     yield from self._save_refused()
         yield from self._save_refused()
         for key in list(self._pending):
             yield self._save(key, self._failure(RuntimeError("the engine gave no result")))
-
-    @staticmethod
-    def _ahead(ready: deque[Job], jobs: Iterator[Job]) -> Iterator[Job]:
-        seconds = _SECONDS_AHEAD_AT_FIRST
-        while True:
-            until, size = time.monotonic() + seconds, 0
-            while time.monotonic() < until and size < _BYTES_AHEAD and (job := next(jobs, None)):
-                ready.append(job)
-                size += sum(map(len, job.submission.files.values()))
-            if not ready:
-                return
-            while ready:
-                yield ready.popleft()
-            seconds = _SECONDS_AHEAD
 
     def _jobs(self) -> Iterator[Job]:
         for key, (entry, receipt) in list(self._pending.items()):
@@ -134,6 +121,19 @@ class Batch:
             refresh_students(self._book, (self._book.grade(k, answers=False) for k in keys))
             self._written_at = time.monotonic()
         return key
+
+
+def _read_ahead(jobs: Iterator[Job]) -> Iterator[Job]:
+    ready: deque[Job] = deque()
+    until, size = time.monotonic() + _SECONDS_AHEAD_AT_FIRST, 0
+    for job in jobs:
+        ready.append(job)
+        size += sum(map(len, job.submission.files.values()))
+        if time.monotonic() >= until or size >= _BYTES_AHEAD:
+            while ready:
+                yield ready.popleft()
+            until, size = time.monotonic() + _SECONDS_AHEAD, 0
+    yield from ready
 
 
 def _files_digest(entry: Entry) -> str:
