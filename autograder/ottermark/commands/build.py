@@ -4,8 +4,6 @@ from pathlib import Path
 
 import click
 
-from ottermark.wording import counted
-
 
 @click.command("build", short_help="Make handouts, solutions and bundles from masters.")
 @click.argument("masters", nargs=-1, type=click.Path(path_type=Path), metavar="[MASTER]...")
@@ -33,6 +31,7 @@ def command(masters: tuple[Path, ...], output: Path) -> None:
       ottermark build assignments/coin/coin.ipynb
     """
     from ottermark.building import Built, build
+    from ottermark.wording import counted
 
     def announce(built: Built) -> None:
         written = (

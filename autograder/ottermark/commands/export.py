@@ -4,8 +4,6 @@ from pathlib import Path
 
 import click
 
-from ottermark.wording import counted
-
 _PATH = click.Path(path_type=Path)
 
 
@@ -67,6 +65,7 @@ def _grades(
     unsettled: bool,
 ) -> None:
     from ottermark.lms.export import export
+    from ottermark.wording import counted
 
     summary = export(
         graded, into, column, output, scale=scale, comments=comments, unsettled=unsettled
@@ -85,6 +84,7 @@ def _feedback(
     graded: Path, output: Path, into: Path | None, column: str | None, unsettled: bool
 ) -> None:
     from ottermark.lms.feedback import pack_feedback
+    from ottermark.wording import counted
 
     packed = pack_feedback(graded, output, into, column, unsettled=unsettled)
     _list("Given no feedback", packed.left)
