@@ -85,6 +85,21 @@ def pool_for(notebooks: dict[Path, dict[str, Any]], roles: Roles | None = None) 
     return Pool(preload=dict.fromkeys(preload), confinement="best", network=network, roles=roles)
 
 
+def _jobs(draft: "Draft") -> Iterator[tuple[Job, Limits]]:
+    """Each run that the build of one master takes, with its limits."""
+    from ottermark.building import hidden_files, other_variants
+
+    seconds = draft.manifest.settings.cell_timeout or _SOLUTION_STEP_SECONDS
+    limits, solution = Limits.of(draft.manifest, seconds), draft.solution
+    yield Job(key="solved", submission=solution, keep_outputs=True, rehearsal=True), limits
+    for job in other_variants.jobs(draft):
+        yield job, limits
+    if hidden_files.may_be_withheld(draft.manifest):
+        yield Job(key="without", submission=solution, without_hidden_files=True), limits
+    limits = replace(limits, step_seconds=min(seconds, _BLANK_STEP_SECONDS))
+    yield Job(key="blank", submission=draft.blank), limits
+
+
 class _Run:
     def __init__(self, output: Path) -> None:
         self.output = output
@@ -117,30 +132,17 @@ class _Run:
                         yield self._finish(finished, **reports.pop(order.bundle))
 
     def _orders(self, notebooks: dict[Path, dict[str, Any]], work: Path) -> Iterator[Order]:
-        from ottermark.building import other_variants
         from ottermark.building.draft import draft
-        from ottermark.building.hidden_files import may_be_withheld
 
         for path, notebook in notebooks.items():
             with self.noting_problems(path):
                 (root := work / path.stem).mkdir()
                 self._drafts[str(root)] = made = draft(path, root, notebook)
-                seconds = made.manifest.settings.cell_timeout or _SOLUTION_STEP_SECONDS
-                limits = Limits.of(made.manifest, seconds)
-                others = other_variants.jobs(made)
-                self._runs[str(root)] = 2 + len(others) + may_be_withheld(made.manifest)
-                solution = Job(
-                    key="solved", submission=made.solution, keep_outputs=True, rehearsal=True
-                )
-                for job in (solution, *others):
-                    yield Order(job=job, bundle=str(root), limits=limits)
-                if may_be_withheld(made.manifest):
-                    bare = Job(key="without", submission=made.solution, without_hidden_files=True)
-                    yield Order(job=bare, bundle=str(root), limits=limits)
-                limits = replace(limits, step_seconds=min(seconds, _BLANK_STEP_SECONDS))
-                yield Order(
-                    job=Job(key="blank", submission=made.blank), bundle=str(root), limits=limits
-                )
+                orders = [
+                    Order(job=job, bundle=str(root), limits=limits) for job, limits in _jobs(made)
+                ]
+                self._runs[str(root)] = len(orders)
+                yield from orders
 
     def _finish(
         self,

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from ottermark.checks.variants.ids import canonical
 from ottermark.checks.verdicts import CARRIED
+from ottermark.gradebook.derivation import student_ids
 from ottermark.judge.variant_doubts import doubts_about, why_not_theirs
 from ottermark.records.manifest import Manifest
 from ottermark.records.result import CaseResult, Doubt, Result
@@ -106,7 +107,7 @@ def told_ids(team: Sequence[Student]) -> list[str]:
 
 
 def _filed_under(team: Iterable[Student]) -> set[str]:
-    return {canonical(name) for s in team for name in (s.key, s.lms_id, s.email, s.sid)} - {""}
+    return {canonical(name) for s in team for name in student_ids(s)} - {""}
 
 
 def _rows(key: str, team: Sequence[Student], result: Result) -> Iterator[tuple[str, object]]:

@@ -65,8 +65,8 @@ class Steps:
         self._staff_files = {name: assignment.files[name] for name in placed}
         self._files = {*placed, *self._submission.files}
         # What a student finds loaded must not depend on what the rest of the class uses.
-        likely = () if manifest.handout else manifest.preload
-        self._libraries = named_in(self._submission.code, likely) if likely else []
+        is_stock = not manifest.handout
+        self._libraries = named_in(self._submission.code, manifest.preload) if is_stock else []
         self._shown = {index for cells in self._submission.written.values() for index in cells}
         self._cut: dict[int, tuple[int, FailedCell]] = {}
         self._fatal: dict[tuple[int, str], Stopped] = {}

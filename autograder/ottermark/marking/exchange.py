@@ -5,13 +5,13 @@ from typing import Any, TypeVar
 
 import msgspec
 from flask import Response, abort, g, jsonify, request, url_for
-from jinja2 import ChoiceLoader, Environment, PackageLoader
+from jinja2 import Environment
 from markupsafe import Markup
 
 from ottermark.gradebook import Desk, Grade, digest
 from ottermark.marking.anonymity import handle_of, masked, submission_of
 from ottermark.outputs.markup import is_image
-from ottermark.outputs.templating import environment, title_text
+from ottermark.outputs.templating import environment_of, title_text
 from ottermark.records.manifest import Question, WrittenQuestion
 
 _Form = TypeVar("_Form")
@@ -124,8 +124,7 @@ def _signed(points: float) -> str:
 
 @cache
 def _templates() -> Environment:
-    loaders = [PackageLoader("ottermark.marking"), PackageLoader("ottermark.outputs")]
-    own = environment().overlay(loader=ChoiceLoader(loaders))
+    own = environment_of("ottermark.marking")
     own.globals = own.globals | {
         "place": place,
         "title": _title,

@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from ottermark.records.result import AnswerPart
@@ -25,6 +25,12 @@ def environment() -> Environment:
     shared.filters.update(points=points, counted=counted, message=_message, markdown=_markdown)
     shared.filters.update(title_text=title_text, answer=_answer)
     return shared
+
+
+def environment_of(package: str) -> Environment:
+    """The shared environment, with the package's own templates before the shared ones."""
+    loaders = [PackageLoader(package), PackageLoader("ottermark.outputs")]
+    return environment().overlay(loader=ChoiceLoader(loaders))
 
 
 def points(value: float | None, places: int = 2) -> str:

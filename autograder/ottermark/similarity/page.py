@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from jinja2 import ChoiceLoader, PackageLoader
 
-from ottermark.outputs.templating import environment
+from ottermark.outputs.templating import environment_of
 from ottermark.records.manifest import Manifest
 from ottermark.similarity.evidence import Scales
 from ottermark.similarity.index import MANY, Index, key_of
@@ -44,8 +43,7 @@ def write_page(
     links, groups = _linked(unusual)
     chosen = links + ranking.pairs[len(unusual) :][: max(_AT_LEAST - len(links), 0)]
     givers = Counter(key_of(answer) for work in works for answer in work.wrong)
-    loaders = [PackageLoader("ottermark.similarity"), PackageLoader("ottermark.outputs")]
-    template = environment().overlay(loader=ChoiceLoader(loaders)).get_template("similarity.html")
+    template = environment_of("ottermark.similarity").get_template("similarity.html")
     pieces = template.generate(
         assignment=manifest.name,
         titles=manifest.titles,
